@@ -14,6 +14,7 @@ from groundswell.collections.terms import TaggedBatch, Terms
 from groundswell.errors import InputError
 from support.collecting import prose
 from support.posts import frame, post
+from support.queries import QUERY_CASES
 
 
 def chosen(posts, query, batch=10**6, before=()):
@@ -33,51 +34,7 @@ def talk(topic, lead, count, seed=0):
     return [" ".join([lead, *rng.sample(own, 3), *rng.sample(common, 3)]) for _ in range(count)]
 
 
-@pytest.mark.parametrize(
-    ("query", "text", "matches"),
-    [
-        ("lagos flood", "Flooding in LAGOS today", True),
-        ("lagos flood", "flood in Accra", False),
-        ("lagos flood", "stay safe #LagosFloods", True),
-        ("lagos", "#prayforlagos", True),
-        ("rain", "news from #Ukraine", False),
-        ("refinería", "fuego en la refineria", True),
-        ("lagos flood OR #ekorain", "wet again #EkoRain", True),
-        ("lagos flood -movie", "Lagos Flood, the movie", False),
-        ("भूकंप", "दिल्ली में #भूकंप", True),
-        ("地震", "東京で地震がありました", True),
-        ("lagos", "https://lagos.example/ @lagos", False),
-        ("flight 447", "Flight AF447 found", True),
-        ("flight 447", "Flight 93, 1447 or 447.5 https://n.example/447", False),
-        ("flight -447", "Flight 447.", False),
-        ("flight -447", "Flight 93", True),
-        ("Euro 2024", "The euro falls", False),
-        ("Euro 2024", "kick-off #Euro2024", True),
-        ("boston marathon 2013", "Blasts at the Boston Marathon", True),
-        ("boston marathon 2013", "Boston Marathon 1996", False),
-        ("theresa may", "Mother Theresa honoured", False),
-        ("Theresa May", "theresa may resigns", True),
-        ("Hepatitis B", "Hepatitis C", False),
-        ("The Flood In Lagos", "lagos flood", True),
-        ("9/11", "Remembering 9-11 today", True),
-        ("9/11 memorial", "memorial for 9 dead and 11 hurt, call 911", False),
-        ("the who", "The Who on tour", True),
-        ("the who", "who is the singer", False),
-        ("summit NOT G7", "G7 summit", False),
-        ("summit not G7", "G20 summit", True),
-        ("summit NOT (G7 OR G8)", "G8 summit", False),
-        ('flood -"new york"', "new flood", True),
-        ('flood -"new york"', "New York flood", False),
-        ("g20 or cop28", "COP28 ends", True),
-        ('"trick or treat"', "a treat", False),
-        ("flight AND (crash OR missing)", "missing flight", True),
-        ("flight (crash OR missing)", "missing cat", False),
-        ("Köln", "Hochwasser in Koeln", True),
-        ("koeln", "Hochwasser in Köln", True),
-        ("tromso lodz", "Tromsø, Łódź", True),
-        ("poet", "a pot", False),
-    ],
-)
+@pytest.mark.parametrize(("query", "text", "matches"), QUERY_CASES)
 def test_what_a_query_matches(query, text, matches):
     assert (text in chosen([text, "something else"], query)[0]) == matches
 
@@ -134,6 +91,18 @@ def test_half_of_a_place_name_is_not_the_topic():
     city = talk("city", "new york", 300)
     found, _ = chosen([*talk("fire", "new york fire", 30), *city, *talk("chatter", "new", 300)], "new york fire")
     assert not found.keys() & set(city)
+
+
+def test_neither_half_a_phrase_nor_the_word_beside_it_is_enough():
+    rivals = [*talk("york", "York opens a new flood wall", 30), *talk("york", "York", 30)]
+    own = talk("flood", "New York flood", 60)
+    found, _ = chosen([*own, *rivals, *talk("chatter", "hello", 300)], '"new york" flood')
+    assert found.keys() == set(own)
+
+
+def test_a_phrase_stays_within_one_field_of_one_post():
+    posts = [post(1, title="All new", text="York"), post(2, text="new"), post(3, text="york", tags=["new", "york"])]
+    assert chosen([*posts, post(4, text="hello", tags=["New York"])], '"new york"')[0] == {"hello": "query"}
 
 
 def test_a_campaign_of_copies_teaches_nothing():

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from groundswell.gates import evidence
 from groundswell.seeds import Subject, relevance, tokens
 from groundswell.stages.seeds.standalone import rank_links
+from support.queries import QUERY_CASES
 from support.seeds import ARTICLE, HEADLINE, ORIGINAL, QUERY, START, flood_links, link, ranked, seed
 
 FAMOUS = {"likes": 90_000, "shares": 40_000, "replies": 9_000, "author_followers": 5_000_000, "domain_followers": 10**7}
@@ -135,6 +136,37 @@ def test_query_words_are_found_as_people_write_them(query, match):
     best = ranked([link("https://a.example/soup", "Soup of the day"), match], Subject(query)).row(0, named=True)
     assert best["url"] == match["url"]
     assert best["reasons"][0] in ("Matches the query", "Its posts match the query")
+
+
+@pytest.mark.parametrize(("query", "text", "matches"), QUERY_CASES)
+def test_a_query_means_what_it_means_to_a_collection(query, text, matches):
+    [reasons] = ranked([link("https://z.example/", title=text)], Subject(query))["reasons"]
+    assert ("Matches the query" in reasons) == matches
+
+
+@pytest.mark.parametrize("method", ["topical", "norm"])
+def test_what_the_query_excludes_comes_last_wherever_it_is_said(method):
+    kept = [link("https://z.example/cub", "Jaguar cub born"), link("https://z.example/soup", "Soup")]
+    kept.append(link("https://z.example/road", "Jaguar hit by a car", origins=["curator"]))
+    unwanted = [
+        link("https://a.example/cars/jaguar", "Jaguar", **FAMOUS),
+        link("https://b.example/1", "Jaguar", title="Jaguar's new car", **FAMOUS),
+        link("https://c.example/1", "Jaguar", page_text="The Jaguar is a fast car.", origins=["search"]),
+        link("https://d.example/1", "My Jaguar is a car", **FAMOUS),
+    ]
+    last = ranked([*unwanted, *kept], Subject("jaguar -car"), method=method)[len(kept) :]
+    assert last["url", "score", "reasons"].rows() == [
+        (row["url"], 0, ["Last: has what the query excludes"]) for row in unwanted
+    ]
+
+
+def test_a_famous_link_with_a_phrases_words_apart_stays_below_those_with_the_phrase():
+    rows = [
+        link("https://york.example/a", title="York opens a new flood wall", **FAMOUS),
+        link("https://one.example/b", title="Subway shut as New York floods", **MODEST),
+        link("https://two.example/new-york-flooding.html", **MODEST),
+    ]
+    assert ranked(rows, Subject('"new york" flood'))["url"][-1] == rows[0]["url"]
 
 
 def test_without_a_query_the_reference_text_decides():

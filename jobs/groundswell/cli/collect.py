@@ -11,7 +11,7 @@ from groundswell.cli.options import settings_from
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("name", help="the collection's permanent name")
     parser.add_argument(
-        "--query", metavar="TEXT", help="words that its posts have; OR and -word work (default: every post)"
+        "--query", metavar="TEXT", help='words that its posts have; OR, -word and "a phrase" work (default: every post)'
     )
     parser.add_argument("--since", metavar="TIME", help="when its event began, ISO 8601 (default: its first post)")
     parser.add_argument("--area", metavar="GEOJSON", help="where it happened: a file of polygons, or their JSON")

@@ -12,7 +12,7 @@ BRIEF_COLUMNS = ["rank", "score", "url", "reasons"]
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="one link a line, or CSV, JSON or Parquet with a url column")
-    parser.add_argument("--query", metavar="TEXT", required=True, help="what the links should be about")
+    parser.add_argument("--query", metavar="TEXT", required=True, help="the links' subject, as for `collect`")
     parser.add_argument("--since", metavar="TIME", help="when the event began, for earliness")
     parser.add_argument("--near", metavar="PLACE", help='its epicentre, for nearness: "Flint, MI" or 43.01,-83.69')
     add_map_option(parser)

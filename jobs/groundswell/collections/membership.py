@@ -1,13 +1,11 @@
 """Decides which posts belong to a collection, and why."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from groundswell.collections.literals import ANY_YEAR, YEAR
-from groundswell.collections.queries import Query
+from groundswell.collections.queries import ANY_YEAR, Query, words_of
 from groundswell.collections.terms import Terms
 from groundswell.collections.vocabulary import learnt_terms, needs_no_year, sufficient_words, telling_terms
 from groundswell.tags.arrays import Flags, Ints
@@ -15,8 +13,6 @@ from groundswell.tags.arrays import Flags, Ints
 # A long text has some learnt word by chance, so it needs one for each this many terms.
 TERMS_A_MARK = 50
 MARKS_OF_A_VOICE = 2
-# With this many words besides, a query names its event without the year.
-WORDS_OF_A_NAME = 2
 DEEPEST_REPLY = 50
 REASONS = ["query", "topic", "vocabulary", "area", "voice", "reply"]
 
@@ -51,20 +47,17 @@ class _Said:
     def __init__(self, terms: Terms, query: Query) -> None:
         self.terms, self.query = terms, query
         asked = {word for words in (*query.alternatives, *query.excluded) for word in query.terms_of(words)}
+        # Half of a phrase is never learnt.
+        asked |= {word for phrase in query.literals for word in words_of(phrase)}
         self.saying = {word: terms.saying(word) for word in asked}
         self.has = {word: terms.count_in_posts(is_word) > 0 for word, is_word in self.saying.items()}
         self.has |= {word: terms.literals[word].to_numpy() for word in query.literals}
 
     def alternative(self, words: tuple[str, ...]) -> Flags:
-        """People seldom write the year of what is happening, so only another year speaks against a post."""
         has_all = self._all(words)
-        undated = self.undated(words)
-        if undated != words and len(undated) >= WORDS_OF_A_NAME:
-            has_all |= self._all(undated) & ~self.terms.literals[ANY_YEAR].to_numpy()
+        if self.query.may_omit_year(words):
+            has_all |= self._all(self.query.undated(words)) & ~self.terms.literals[ANY_YEAR].to_numpy()
         return has_all
-
-    def undated(self, words: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(word for word in words if word not in self.query.literals or not re.fullmatch(YEAR, word))
 
     def exclusion(self) -> Flags:
         return _any([self._all(words) for words in self.query.excluded], self.terms.matrix.shape[0])
@@ -87,6 +80,10 @@ def members(terms: Terms, query: Query, known: Circumstances, earlier: Terms) ->
     for words in query.alternatives:
         is_whole = said.alternative(words) & is_allowed
         has_all |= is_whole
+        # Whoever writes a phrase insists on it, so no other word is enough without it.
+        if phrases := query.phrases_of(words):
+            has_any |= _any([said.has[phrase] for phrase in phrases], n_posts) & is_allowed
+            continue
         # A number or a stop word means nothing alone.
         if not (own := query.terms_of(words)):
             continue
@@ -95,7 +92,7 @@ def members(terms: Terms, query: Query, known: Circumstances, earlier: Terms) ->
         counts = np.array([(earlier.count_in_posts(said.saying[word]) > 0).sum() for word in own], np.float32)
         usual_shares = (counts + 1) / (earlier.matrix.shape[0] + 1)
         is_sufficient = sufficient_words(terms, has_word, usual_shares, is_whole | known.is_typical, is_query)
-        if len(own) == len(said.undated(words)) == 1 < len(words):
+        if len(own) == len(query.undated(words)) == 1 < len(words):
             is_sufficient |= needs_no_year(has_word[:, 0], is_whole, counts[0] / (earlier.matrix.shape[0] + 1))
         has_enough |= has_word[:, is_sufficient].any(axis=1)
     length = np.diff(terms.matrix.indptr)

@@ -1,4 +1,4 @@
-"""A collection's query: words that must all be there, `OR` between alternatives, and `NOT` to keep posts out."""
+"""A query: words and quoted phrases that must all be there, `OR` between alternatives, and `NOT` to keep texts out."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import polars as pl
-import Stemmer
 
 from groundswell.collections.query_syntax import parsed
 from groundswell.config.tags import TagSettings
@@ -40,6 +39,12 @@ JOINING = {
 # Stop words that are names, even when typed without a capital.
 NAMING = {"eu", "may", "one", "us", "who", "will"}
 JOINED_NUMBERS = re.compile(r"(?<![\w.,:])\d+(?:[/-]\d+)+(?!\w)")
+QUOTED = re.compile('"[^"]*"')
+FULL_STOP, SENTENCE_END = ".", "[.!?。]"
+YEAR, ANY_YEAR = "(?:19|20)[0-9]{2}", "<year>"
+# With this many words besides, a query names its event without the year.
+WORDS_OF_A_NAME = 2
+IS_SAID = pl.any_horizontal("is_word", "is_hashtag", "is_number")
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,7 @@ class Query:
     excluded: tuple[tuple[str, ...], ...]
     """A post with all the words of any of these stays out."""
     literals: frozenset[str]
-    """The words that are no terms of a post: numbers, and stop words that are part of a name."""
+    """What is no term of a post: a phrase, a number, or a stop word that is part of a name."""
 
     @classmethod
     def of(cls, text: str) -> "Query":
@@ -59,6 +64,17 @@ class Query:
     def terms_of(self, words: Sequence[str]) -> list[str]:
         return [word for word in words if word not in self.literals]
 
+    def phrases_of(self, words: Sequence[str]) -> list[str]:
+        return [word for word in words if " " in word]
+
+    def undated(self, words: Sequence[str]) -> tuple[str, ...]:
+        return tuple(word for word in words if not re.fullmatch(YEAR, word))
+
+    def may_omit_year(self, words: Sequence[str]) -> bool:
+        """People seldom write the year of what is happening, so only another year speaks against a text."""
+        undated = self.undated(words)
+        return len(undated) < len(words) and len(" ".join(undated).split()) >= WORDS_OF_A_NAME
+
 
 def checked_query(text: str) -> str:
     if len(text) > LONGEST:
@@ -66,9 +82,7 @@ def checked_query(text: str) -> str:
     if re.search("[\ud800-\udfff]", text):
         raise InputError("The query is not UTF-8 text. Check the terminal's encoding.")
     if not Query.of(text).alternatives:
-        raise InputError(
-            f"The query '{text}' has no word to look for. Add one, or leave out --query to take every post."
-        )
+        raise InputError(f"The query '{text}' has no word to look for. Common words and exclusions are not enough.")
     return " ".join(text.split())
 
 
@@ -77,20 +91,28 @@ def phrases(text: str) -> list[str]:
     return [" ".join(part.split()) for part in parsed(text)[0]]
 
 
-def share_in(query: str, texts: Sequence[str]) -> list[float]:
-    """The share of the query's words that each short text has, by its best alternative. "Floods" has "flooding"."""
-    stem = Stemmer.Stemmer("english").stemWords
-    read = Query.of(query)
-    asked = [set(stem(read.terms_of(words) or words)) for words in read.alternatives]
-    stemmed = (set(stem([*words_of(text), *_asked(text)])) for text in texts)
-    return [max((len(words & has) / len(words) for words in asked), default=0) for has in stemmed]
+def _asked(written: str) -> dict[str, bool]:
+    """The words and phrases that count, and whether each is a literal."""
+    quoted = [phrase for phrase in map(_phrase, QUOTED.findall(written)) if " " in phrase]
+    loose = QUOTED.sub(lambda found: " " if " " in _phrase(found[0]) else found[0], written)
+    return dict.fromkeys(quoted, True) | _loose_words(loose)
 
 
 @lru_cache(maxsize=4096)
-def _asked(phrase: str) -> dict[str, bool]:
+def _phrase(quoted: str) -> str:
+    """Its folded words with spaces between them, and a full stop where it has one."""
+    split = split_words(pl.Series([quoted]))
+    is_stop = pl.col("tag").str.contains(SENTENCE_END)
+    piece = pl.when(IS_SAID).then("tag").when(is_stop).then(pl.lit(FULL_STOP))
+    pieces = " ".join(split.forms[split.codes].select(piece.drop_nulls()).to_series())
+    return re.sub(r"^(?:\. )+|(?: \.)+$|^\.$", "", pieces)
+
+
+@lru_cache(maxsize=4096)
+def _loose_words(phrase: str) -> dict[str, bool]:
     """The words that count, in order, and whether each is a literal."""
     terms, split = words_of(phrase), split_words(pl.Series([phrase]))
-    pieces = split.forms[split.codes].filter(pl.any_horizontal("is_word", "is_hashtag", "is_number"))
+    pieces = split.forms[split.codes].filter(IS_SAID)
     tags = pieces["tag"].to_list()
     if not terms:
         # "The Who" and "9/11" are names only as a whole.

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 
 from groundswell.errors import InputError
 
-TOKEN = re.compile(r'-?["“„][^"“”]*["“”]|-?\(|\)|[^\s()]+')
+TOKEN = re.compile(r'-?"[^"]*"|-?\(|\)|(?:[^\s()"]|"(?![^"]*"))+')
+# Word processors and phones change the marks that were typed.
+QUOTE, MINUS = re.compile("[“”„«»「」＂]"), re.compile(r"(?<![^\s(])[–—−](?=\S)")
 MOST_ALTERNATIVES = 200
 
 
@@ -26,7 +28,7 @@ class _Bracket:
 
 def parsed(text: str) -> tuple[list[str], list[str]]:
     """The alternatives and the exclusions, as written. An exclusion holds for the whole query."""
-    tokens = TOKEN.findall(text)
+    tokens = TOKEN.findall(MINUS.sub("-", QUOTE.sub('"', text)))
     brackets, is_negated = [_Bracket()], False
     excluded: list[str] = []
 

@@ -6,22 +6,19 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-import Stemmer
 from numpy.typing import NDArray
 from scipy import sparse
 
 from groundswell.collections.literals import literals_in
 from groundswell.collections.queries import WORDS
+from groundswell.collections.word_forms import forms_saying, with_stems
 from groundswell.tags import tag_posts
 from groundswell.tags.arrays import Flags, Ints, encode, offsets_of
-from groundswell.tags.folding import fold_all, plain, plain_spellings
+from groundswell.tags.folding import fold_all
 from groundswell.tags.tagger import Tagged
 from groundswell.tags.words import BREAK
 
 COLUMNS = ["title", "text", "tags", "language"]
-# A shorter word turns up inside others by chance, as "rain" does in #ukraine.
-ANYWHERE_FROM = 5
-SHORTEST_PART = 3
 
 
 @dataclass(frozen=True)
@@ -58,9 +55,9 @@ class Terms:
     def joined(cls, batches: Sequence[TaggedBatch], literals: pl.DataFrame) -> "Terms":
         tagged = [batch.posts for batch in batches]
         places, tags = encode(pl.concat([part.vocabulary for part in tagged]))
-        bare = plain(tags)
-        stems = _stems(bare)
-        terms, distinct = encode(stems)
+        is_hashtag = tags.is_in(pl.concat(batch.hashtags for batch in batches).implode())
+        forms = with_stems(pl.DataFrame({"tag": tags, "is_hashtag": is_hashtag}))
+        terms, distinct = encode(forms["stem"])
         starts = offsets_of(np.array([len(part.vocabulary) for part in tagged]))
         columns = np.concatenate(
             [terms[places[start:]][part.codes] for start, part in zip(starts, tagged, strict=False)]
@@ -73,8 +70,7 @@ class Terms:
         )
         matrix.sum_duplicates()
         matrix.data[:] = 1
-        is_hashtag = tags.is_in(pl.concat(batch.hashtags for batch in batches).implode())
-        forms = pl.DataFrame({"tag": tags, "plain": bare, "stem": stems, "term": terms, "is_hashtag": is_hashtag})
+        forms = forms.with_columns(term=terms)
         return cls(matrix, pl.Series(np.concatenate([part.text_key for part in tagged])), forms, literals)
 
     @cached_property
@@ -90,21 +86,8 @@ class Terms:
 
     def saying(self, word: str) -> Flags:
         """The terms that are the word, or are hashtags made with it, such as #prayforboston."""
-        spellings = pl.Series(plain_spellings(word, self.forms["tag"]))
-        stems = _stems(spellings)
         is_word = np.zeros(self.matrix.shape[1], np.bool_)
-        is_word[self.forms.filter(pl.col("stem").is_in(stems.implode()))["term"].to_numpy()] = True
-        for part in {*spellings, *stems}:
-            compounds = self.forms.filter("is_hashtag", pl.col("plain").str.contains(part, literal=True))
-            if len(part) < ANYWHERE_FROM:
-                text = pl.col("stem")
-                after = pl.when(text.str.starts_with(part)).then(text.str.strip_prefix(part))
-                rest = pl.coalesce(after, pl.when(text.str.ends_with(part)).then(text.str.strip_suffix(part)))
-                is_known = rest.is_in(self.forms["stem"].implode()) | rest.is_in(self.forms["plain"].implode())
-                compounds = compounds.filter(
-                    is_known, rest.str.len_chars() >= SHORTEST_PART, len(part) >= SHORTEST_PART
-                )
-            is_word[compounds["term"].to_numpy()] = True
+        is_word[self.forms["term"].to_numpy()[forms_saying(self.forms, word)]] = True
         return is_word
 
     def count_in_posts(self, is_counted: Flags) -> NDArray[np.float32]:
@@ -118,7 +101,3 @@ class Terms:
         )
         shortest = dict(forms.select("term", "tag").iter_rows())
         return [shortest[term] for term in terms]
-
-
-def _stems(words: pl.Series) -> pl.Series:
-    return pl.Series(Stemmer.Stemmer("english", 0).stemWords(words.to_list()), dtype=pl.String)

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+import polars as pl
+
+from groundswell.collections.matching import share_in
 from groundswell.collections.opening import Row
-from groundswell.collections.queries import phrases, share_in
+from groundswell.collections.queries import phrases
 from groundswell.expand.references import references
 from groundswell.net import Client, FetchError, Request, ThrottledError
 from groundswell.sources.base import json_of
@@ -26,7 +29,7 @@ class Wiki:
         for phrase in phrases(query):
             hits |= await self._search(phrase, max_articles)
         titles = [title for title, edited in hits.items() if not edited_since or edited >= edited_since]
-        shares = dict(zip(titles, share_in(query, titles), strict=True))
+        shares = dict(zip(titles, share_in(query, pl.Series(titles, dtype=pl.String)).tolist(), strict=True))
         if max(shares.values(), default=0) < NAMED_FROM:
             return []
         # Of equally fitting titles the shortest is the main one, as "X" is beside "Timeline of X".

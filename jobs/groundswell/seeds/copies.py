@@ -21,6 +21,7 @@ def originals(candidates: pl.DataFrame, terms: Terms) -> Ints:
     order = candidates.select(
         pl.arg_sort_by(
             pl.col("duplicate_of").is_not_null(),
+            "is_excluded",
             pl.col("stuffing") > 0,
             ~pl.col("is_first_report"),
             time,

@@ -2,13 +2,14 @@
 
 import polars as pl
 
+from groundswell.collections.queries import Query
 from groundswell.config.seeds import SeedSettings
 from groundswell.contracts import contract
 from groundswell.seeds.copies import originals
 from groundswell.seeds.norm import norm
 from groundswell.seeds.proxies import with_proxies
-from groundswell.seeds.reasons import norm_reasons, topical_reasons
-from groundswell.seeds.relevance import relevance_evidence
+from groundswell.seeds.reasons import EXCLUDED, norm_reasons, topical_reasons
+from groundswell.seeds.relevance import excluded, lacks_phrase, relevance_evidence
 from groundswell.seeds.stuffing import stuffing
 from groundswell.seeds.subject import Subject
 from groundswell.seeds.terms import count_terms
@@ -39,18 +40,25 @@ def rank_candidates(
         pl.col("is_personal").fill_null(is_social(pl.col("url"))),
     )
     terms = count_terms(seeds, subject.query, subject.reference_text)
-    evidence = relevance_evidence(terms, seeds["text"].is_not_null().to_numpy())
-    seeds = with_proxies(seeds.with_columns(evidence), subject)
+    query = Query.of(subject.query)
+    # A curator who lists a link has seen more of it than its words.
+    is_excluded = excluded(terms, query) & ~seeds["origins"].list.contains("curator").fill_null(False).to_numpy()
+    evidence = relevance_evidence(terms, query, seeds["text"].is_not_null().to_numpy(), is_excluded)
+    seeds = with_proxies(seeds.with_columns(evidence, is_excluded=is_excluded), subject)
     if settings.uses_norm:
         seeds = seeds.with_columns(norm_reasons(seeds, settings), score=norm(settings.chosen, settings.flipped))
     else:
         # Nobody knows which site an unresolved short link leads to, so it shares one with no other.
         site = pl.when(pl.col("url").str.contains(SHORT_LINK)).then("url").otherwise("domain")
-        seeds = seeds.with_columns(site=site, stuffing=stuffing(seeds, terms))
+        seeds = seeds.with_columns(site=site, stuffing=stuffing(seeds, terms), lacks_phrase=lacks_phrase(terms, query))
         seeds = with_topical_score(seeds.with_columns(original=originals(seeds, terms)), weights)
         seeds = seeds.with_columns(
-            topical_reasons(seeds, has_query=len(terms.query) > 0),
+            topical_reasons(seeds, has_query=bool(query.alternatives)),
             duplicate_of=pl.when("is_copy").then(pl.col("url").gather("original")),
         )
-    ranked = contract("seeds").conform(seeds.with_columns(pl.col("score").round(SCORE_DIGITS)))
-    return ranked.sort("score", "url", descending=[True, False]).with_columns(rank=pl.int_range(1, pl.len() + 1))
+    seeds = seeds.with_columns(
+        score=pl.when("is_excluded").then(0.0).otherwise(pl.col("score").round(SCORE_DIGITS)),
+        reasons=pl.when("is_excluded").then(pl.lit([EXCLUDED])).otherwise("reasons"),
+    )
+    best_first = seeds.select(pl.arg_sort_by("is_excluded", -pl.col("score"), "url")).to_series()
+    return contract("seeds").conform(seeds)[best_first].with_columns(rank=pl.int_range(1, pl.len() + 1))

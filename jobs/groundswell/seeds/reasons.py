@@ -36,6 +36,7 @@ ORIGINS = {
     "voice": "From a tracked voice",
 }
 FIRST_REPORT = "The first report of its story"
+EXCLUDED = "Last: has what the query excludes"
 WHOLE_QUERY, SOME_OF_QUERY = 0.999, 0.3
 NOTABLE = 0.8
 PROMINENT = "Posted by one of the event's leading voices"

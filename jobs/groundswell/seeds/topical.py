@@ -10,6 +10,8 @@ VOUCHING_ORIGINS = ["wikipedia", "search", "curator", "voice"]
 LEAST_RELEVANCE = 0.02
 LEFT_TO_SPAM = 0.1
 LEFT_TO_COPY = 0.3
+# A phrase's words in another order read much like it, so likeness alone would keep such a link high.
+LEFT_WITHOUT_PHRASE = 0.3
 RANKED = [
     *("qp_replies", "qp_shares", "qp_likes", "qp_author_popularity", "qp_domain_popularity"),
     *("qp_author_nearness", "qp_domain_nearness", "qp_earliness", "qp_expertise", "prominence"),
@@ -40,7 +42,7 @@ def with_topical_score(seeds: pl.DataFrame, weights: Weights = WEIGHTS) -> pl.Da
     score, is_copy = pl.col("score"), pl.col("original") != pl.int_range(pl.len())
     # Ranking is slow, so each percentile is worked out once, as a column.
     seeds = seeds.with_columns(_percentile(pl.col(name)).alias(f"percentile_{name}") for name in RANKED)
-    merit = _relevance(weights) * (1 - weights.quality * (1 - _quality(weights)))
+    merit = ~pl.col("is_excluded") * _relevance(weights) * (1 - weights.quality * (1 - _quality(weights)))
     seeds = seeds.with_columns(score=merit * (1 - (1 - LEFT_TO_SPAM) * pl.col("stuffing")))
     # What speaks for a copy speaks for its original, unless that is spam.
     inherited = pl.when((pl.col("stuffing") == 0) & ~is_copy).then(score.max().over("original"))
@@ -71,6 +73,9 @@ def _relevance(weights: Weights) -> pl.Expr:
         (pl.col("page_match"), weights.own_words),
         (pl.when(is_vouched).then(1.0).otherwise("post_match"), 1),
         (_of_best("relevance"), weights.likeness),
+    )
+    mean = (
+        pl.when(pl.col("lacks_phrase") & ~is_vouched.fill_null(False)).then(LEFT_WITHOUT_PHRASE * mean).otherwise(mean)
     )
     return LEAST_RELEVANCE + (1 - LEAST_RELEVANCE) * mean
 

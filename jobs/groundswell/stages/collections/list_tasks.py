@@ -9,8 +9,8 @@ from pathlib import Path
 import polars as pl
 
 from groundswell.collections.areas import Area
+from groundswell.collections.matching import share_in
 from groundswell.collections.opening import Row, end_of
-from groundswell.collections.queries import Query
 from groundswell.contracts import contract
 from groundswell.gates import Evidence, evidence
 from groundswell.lake.delta import StoreTable
@@ -25,6 +25,7 @@ from groundswell.links.joins import with_matches
 from groundswell.links.leads import in_leads, judged
 from groundswell.links.sightings import addressed, in_found_links, in_posts, with_posts_replaced
 from groundswell.places import distance_km, place_named
+from groundswell.seeds.terms import address_words
 from groundswell.stages.collections.plan import DAY, Collection
 from groundswell.stages.collections.spells import by_voices
 from groundswell.stages.collections.state import Made, midnight, staged_file
@@ -138,14 +139,11 @@ def _links_of_posts(task: ListTask, identities: pl.Series) -> pl.DataFrame:
 def _domain_pages(task: ListTask) -> pl.DataFrame:
     """A page matches if its title or address has half of the query's words."""
     pages = StoreTable(task.stream.posts_lake, "pages").scan().filter(status=200).select("final_url", "title")
-    if not (alternatives := Query.of(task.collection.opening["query"] or "").alternatives):
+    if not (query := task.collection.opening["query"]):
         return pl.DataFrame(schema={"domain": pl.String})
     known = pages.unique("final_url", keep="last").collect()
-    words = pl.concat_str("final_url", "title", separator=" ", ignore_nulls=True).str.to_lowercase()
-    matches = pl.any_horizontal(
-        2 * pl.sum_horizontal(words.str.contains(word, literal=True) for word in asked) >= len(asked)
-        for asked in alternatives
-    )
+    words = pl.concat_str(*address_words(known["final_url"]), "title", separator=" ", ignore_nulls=True)
+    matches = share_in(query, known.select(words).to_series()) >= 0.5
     return (
         known.with_columns(domains(known["final_url"]), matches=matches)
         .group_by("domain")

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from groundswell.collections.queries import checked_query
 from groundswell.config import Settings
 from groundswell.errors import InputError
 from groundswell.places import geocode
@@ -14,15 +15,12 @@ from groundswell.stages.seeds.link_lists import Links, Report, read_links
 from groundswell.times import Period, TimeLike
 
 log = logging.getLogger(__name__)
-LONGEST_QUERY = 500
 
 
 def subject_of(query: str, *, since: TimeLike = None, near: str | None = None, reference_text: str = "") -> Subject:
     """`near` is a place's name, or its latitude and longitude."""
-    if len(query) > LONGEST_QUERY:
-        raise InputError(f"The query is longer than {LONGEST_QUERY} characters.")
-    if not any(map(str.isalnum, query + reference_text)):
-        raise InputError("The query has no word to look for.")
+    if query.strip() or not any(map(str.isalnum, reference_text)):
+        query = checked_query(query)
     epicentre = None
     if near:
         epicentre = geocode(pl.Series([near])).row(0)[:2]
