@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from groundswell.errors import InputError
 from groundswell.ingest import limits
-from groundswell.text.dates import parse_times
+from groundswell.text.dates import parse_date, parse_times
 from support.ingesting import read
 
 MOMENT = datetime(2013, 4, 15, 18, 50, tzinfo=UTC)
@@ -22,6 +22,7 @@ Mon, 15 Apr 2013 18:50:00 GMT | Mon, 15 Apr 2013 14:50:00 -0400 | 15 Apr 2013 14
 Mon Apr 15 2013 14:50:00 GMT-0400 (Eastern Daylight Time) | Monday, April 15th, 2013 at 6:50 p.m. | 2013-Apr-15 18:50
 April 15, 2013 6:50PM | 6:50 PM - 15 Apr 2013 | Apr 15, 2013 · 6:50 PM UTC | 15. April 2013, 18:50 | 15/04/2013 18:50
 15.04.2013 18:50:00 | 15/4/13 6:50:00 PM | 15-04-2013 18h50 | 15.04.2013 18.50.00 | 2013-04-15 21:50 UTC+3
+2013-04-16 02:50 HKT | 16 April 2013 06:50 NZST | April 15, 2013 / 2:50 p.m. ET | 2013-04-15 21:50 MSK
 1366051800 | 1366051800.0 | 1366051800000 | 1366051800000000 | 1366051800000000000 | 1.366051800e9 | 41379.784722
 """
 UNCERTAIN = """
@@ -48,6 +49,14 @@ def test_what_is_uncertain_is_not_read():
     assert {value: time for value, time in parsed(UNCERTAIN).items() if time} == {}
 
 
+def test_a_page_and_a_file_agree_on_every_spelling():
+    differing = [
+        value for value, time in parsed(SPELLINGS + UNCERTAIN, order="dmy").items() if parse_date(value) != time
+    ]
+    # A page has no other rows to settle the order.
+    assert differing == ["01/02/2013"]
+
+
 def test_twelve_oclock():
     times = parsed("1 May 2020 12:05 AM | 1 May 2020 12:05 PM | 1 May 2020 3 pm | 1 May 2020 3:10pm").values()
     assert [f"{time:%H:%M}" for time in times] == ["00:05", "12:05", "15:00", "15:10"]
@@ -65,6 +74,7 @@ def test_what_python_writes_is_read_back(clock_time, quarters):
     time = clock_time.replace(tzinfo=timezone(timedelta(minutes=15 * quarters)))
     exact = [time.isoformat(), str(time), f"{time.timestamp():.6f}"]
     rounded = [format_datetime(time), f"{time:%a %b %d %H:%M:%S %z %Y}", f"{time:%B %d, %Y %I:%M:%S %p %z}"]
+    assert [parse_date(text) for text in exact[:2]] == [time] * 2
     assert parse_times(pl.Series(exact + rounded)).to_list() == [time] * 3 + [time.replace(microsecond=0)] * 3
 
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from groundswell.pages import read_content
-from groundswell.pages.dates import parse_date
 from groundswell.pages.language import detect_language
+from groundswell.text.dates import parse_date
 from support.archives import PROSE, article, pdf
 from support.articles import load_articles, precision_recall_f1
 
@@ -75,6 +75,10 @@ def test_linked_data_and_the_date_in_a_url():
         ("Mon, 09 Mar 2026 14:05:00 EST", "2026-03-09 19:05"),
         ("Mon Mar 09 2026 14:05:00 GMT+0100 (CET)", "2026-03-09 13:05"),
         ("09.03.2026", "2026-03-09 00:00"),
+        ("11.15.2019 10:09 AM", "2019-11-15 10:09"),
+        ("2026-03-09 10:00 HKT", "2026-03-09 02:00"),
+        ("2026-03-09 10:00 IST", None),
+        ("45000", None),
         ("25/03/2026", "2026-03-25 00:00"),
         ("1773065100", "2026-03-09 14:05"),
         *((vague, None) for vague in ("09/03/2026", "March 2026", "yesterday", "", "1970-01-01", "9" * 70)),

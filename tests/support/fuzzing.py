@@ -30,14 +30,13 @@ from groundswell.ingest.batch import Reading
 from groundswell.ingest.files import find_files
 from groundswell.ingest.spool import KINDS, read_batches
 from groundswell.net.robots import Robots
-from groundswell.pages.dates import parse_date
 from groundswell.pages.reading import read_content
 from groundswell.review.sheets import filled_rows
 from groundswell.sources.opml import feed_urls
 from groundswell.sources.records.feeds import read_feed
 from groundswell.stages.refind.result_files import read_results
 from groundswell.stages.seeds.link_lists import read_links
-from groundswell.text.dates import parse_times
+from groundswell.text.dates import parse_date, parse_times
 from groundswell.urls.crawl import crawl_url
 from groundswell.urls.keys import url_key
 from groundswell.warc.bodies import dechunked, decompressed

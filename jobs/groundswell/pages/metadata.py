@@ -13,7 +13,7 @@ from typing import Any
 from lxml.etree import _Element
 
 from groundswell.pages.content import Content, tidied
-from groundswell.pages.dates import parse_date
+from groundswell.text.dates import parse_date
 from groundswell.urls.web import web_url
 
 # Most trusted first. `ld:` marks JSON-LD, and `<name>` an element.

@@ -12,7 +12,7 @@ from pypdf import PageObject, PdfReader, apply_configuration
 from pypdf.errors import FileNotDecryptedError, LimitReachedError
 
 from groundswell.pages.content import Content, tidied
-from groundswell.pages.dates import parse_date
+from groundswell.text.dates import parse_date
 
 MOST_PAGES = 100
 # A map or a plot can hold minutes of drawing instructions. Pages that would pass this total are skipped.

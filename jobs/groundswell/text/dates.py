@@ -1,5 +1,7 @@
 """Reads times as people and programs write them. What cannot be read for certain is null."""
 
+import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import polars as pl
@@ -13,7 +15,8 @@ _MONTHS = {name[:size]: n for n, name in enumerate(_MONTH_NAMES.split(), 1) for 
 # RFC 2822's names, and others that stand for one offset only. BST and IST stand for several.
 _ZONES = (
     "z=0 ut=0 utc=0 gmt=0 est=-5 edt=-4 cst=-6 cdt=-5 mst=-7 mdt=-6 pst=-8 pdt=-7 wet=0 west=1 cet=1 cest=2 eet=2 "
-    "eest=3 jst=9 kst=9 hkt=8 sgt=8 aest=10 aedt=11 nzst=12 nzdt=13"
+    "eest=3 jst=9 kst=9 hkt=8 sgt=8 aest=10 aedt=11 nzst=12 nzdt=13 "
+    "msk=3 awst=8 wib=7 sast=2 akst=-9 akdt=-8 hst=-10"
 )
 _ZONE_HOURS = {name: int(hours) for name, hours in (zone.split("=") for zone in _ZONES.split())}
 # Spellings that need no taking apart, and whether they name their zone.
@@ -27,12 +30,12 @@ _COMMON = {
 }
 _REWRITES = {
     r"[\s,]*\([a-z ]+\)$|\[[a-z_/]+\]$|^'": "",
-    r"\b(?:mon|tue|wed|thu|fri|sat|sun)(?:s|r|rs|day|sday|nesday|rsday|urday)?\b\.?|\b(?:at|of)\b|\s[-·]\s": " ",
+    r"\b(?:mon|tue|wed|thu|fri|sat|sun)(?:s|r|rs|day|sday|nesday|rsday|urday)?\b\.?|\b(?:at|of)\b|\s[-·/|]\s": " ",
     r"(\d)(?:st|nd|rd|th)\b": "${1}",
     r"^((?:19|20)\d\d)(\d\d)(\d\d)[t ]?(\d\d)(\d\d)(\d\d)": "${1}-${2}-${3} ${4}:${5}:${6}",
     r"^((?:19|20)\d\d)(\d\d)(\d\d)[t ]?(\d\d)(\d\d)(z?)$": "${1}-${2}-${3} ${4}:${5}${6}",
     r"^((?:19|20)\d\d)(\d\d)(\d\d)\b": "${1}-${2}-${3}",
-    r"(\d)t(\d)": "${1} ${2}",
+    r"(\d) ?t(\d)": "${1} ${2}",
     r"(\d,? \d\d?)\.(\d\d)\.(\d\d)$": "${1}:${2}:${3}",
     r"(\d,? \d\d?)[.h](\d\d)$": "${1}:${2}",
     r"( \d\d?) ?([ap]m)\b": "${1}:00 ${2}",
@@ -44,8 +47,13 @@ _CLOCK = (
 )
 _DATE = r"^[\s,]*(?P<a>\d+|[a-z]+)[\s,./年-]+(?P<b>\d+|[a-z]+)[\s,./月-]+(?P<c>\d+)[\s,.日]*$"
 _SHORT_DATE = r"(?:^|[\s,'])(\d\d?[./-] ?\d\d?[./-] ?(?:\d{4}|\d\d))(?:$|[\s,.T])"
-_PLACE = r"[\s,\[(]+([A-Z][A-Za-z]+(?:/[A-Z][\w+-]+)+)[\])]?$"
+# American newsrooms name the region, whatever the season.
+_REGIONS = {"ET": "America/New_York", "CT": "America/Chicago", "MT": "America/Denver", "PT": "America/Los_Angeles"}
+_PLACE = rf"[\s,\[(]+([A-Z][A-Za-z]+(?:/[A-Z][\w+-]+)+|{'|'.join(_REGIONS)})[\])]?$"
 _SPREADSHEET_DAY_OF_1970 = 25_569
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?")
+# Content systems write year 1 or 1970 for "no date".
+_YEARS_OF_PAGES = range(1971, 2200)
 
 
 def parse_times(values: pl.Series, timezone: str = "UTC", order: str | None = None) -> pl.Series:
@@ -65,11 +73,40 @@ def parse_times(values: pl.Series, timezone: str = "UTC", order: str | None = No
         return times
     distinct = values.gather(rest).unique()
     read_times = _uncommon(distinct, timezone, order)
-    places = distinct.str.extract(_PLACE)
+    places = distinct.str.extract(_PLACE).replace(_REGIONS)
     for place in filter(_is_zone, places.drop_nulls().unique()):
         there = (places == place).arg_true()
         read_times.scatter(there, parse_times(distinct.gather(there).str.replace(_PLACE, ""), place, order))
     return times.scatter(rest, values.gather(rest).replace_strict(distinct, read_times))
+
+
+def parse_date(text: str) -> datetime | None:
+    """The date that a page declares, in UTC. One that could mean two days is not guessed at."""
+    text = text.strip()[:80]
+    # Five digits would pass for a spreadsheet's count of days.
+    if not re.search(r"\d\D+\d|\d{8}", text):
+        return None
+    moment = _from_iso(text) or _from_any(text)
+    return moment if moment and moment.year in _YEARS_OF_PAGES else None
+
+
+def _from_iso(text: str) -> datetime | None:
+    """Most pages write ISO 8601, and building a query for one value would take longer than reading the page."""
+    with suppress(ValueError, OverflowError):
+        if _ISO.fullmatch(text):
+            moment = datetime.fromisoformat(text)
+            return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return None
+
+
+def _from_any(text: str) -> datetime | None:
+    written = pl.Series([text])
+    short = short_dates(written).item()
+    orders = ["dmy", "mdy"] if short else [None]
+    readings = pl.concat(parse_times(written, order=order) for order in orders).drop_nulls().unique(maintain_order=True)
+    moments: list[datetime] = readings.filter(readings.dt.year().is_between(1, 9999)).to_list()
+    # With full stops, the day comes first wherever it can.
+    return moments[0].astimezone(UTC) if len(moments) == 1 or (moments and "." in short) else None
 
 
 def in_utc(clock_time: pl.Expr, timezone: str) -> pl.Expr:
