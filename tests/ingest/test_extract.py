@@ -20,6 +20,30 @@ def found(finder, text):
         ("地震https://a.example/東京。続報 http://b.example🔥", ["https://a.example/東京", "http://b.example"]),
         ("escaped http:\\/\\/t.example\\/abc", ["http://t.example/abc"]),
         ("cut short http://t.exa… http:// awww.so cute", []),
+        ("\u202ahttp://a.example/1\u202c http://a.example/2\u200bhere", ["http://a.example/1", "http://a.example/2"]),
+        (
+            "http://a.example/long\xadword http://a.example/می\u200cشود،",
+            ["http://a.example/longword", "http://a.example/می\u200cشود"],
+        ),
+        ("《洪水》http://a.example/1《地图》http://a.example/2", ["http://a.example/1", "http://a.example/2"]),
+        (
+            "地図はhttp://a.example/1をご覧、http://b.example/を http://c.example에서",
+            ["http://a.example/1", "http://b.example/", "http://c.example"],
+        ),
+        (
+            "http://a.example/wiki/2024年地震 http://a.example/1号.pdf",
+            ["http://a.example/wiki/2024年地震", "http://a.example/1号.pdf"],
+        ),
+        (
+            "http://a.example/1http://a.example/2,http://b.example's",
+            ["http://a.example/1", "http://a.example/2", "http://b.example"],
+        ),
+        (
+            "https://a.example/web/2026/http://b.example/?u=http://c.example",
+            ["https://a.example/web/2026/http://b.example/?u=http://c.example"],
+        ),
+        (r"[http://a.example/lo...](http://a.example/long\_\(1\))", ["http://a.example/long_(1)"]),
+        ("&lt;http://a.example/1&gt; http://a.example/2🇳🇴", ["http://a.example/1", "http://a.example/2"]),
     ],
 )
 def test_links(text, expected):

@@ -13,6 +13,8 @@ STRINGS = pl.List(pl.String)
 NULL_WORDS = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "None", "NaN", "nan", "NaT", "\\N"]
 # What names an item, in lists of objects such as Twitter's entities.
 ITEM_KEYS = ("expanded_url", "screen_name", "username", "acct", "tag", "text", "name", "term", "value", "url", "href")
+# A link's `text` is only what was shown of it.
+LINK_KEYS = ("unwound_url", "expanded_url", "expandedUrl", "expanded", "url", "href", "uri", *ITEM_KEYS)
 _QUOTED = r""""[^"\\]*"|'[^'\\]*'"""
 _PLAIN_LIST = rf"^(?:\[|c?\()\s*(?:(?:{_QUOTED})[\s,]*)*[\])]$"
 _SEPARATORS = {"tags": r"[,;|\n]", "mentions": r"[,;|\s]", "links": r"[,;|]*\s|[,;|](https?://|www\.)"}
@@ -70,19 +72,20 @@ def _split(cells: pl.Series, field: str) -> pl.Series:
     is_intricate = ~is_plain & cells.str.starts_with("[")
     if not is_intricate.any():
         return items
-    parsed = [_parsed(text) if wanted else None for text, wanted in zip(cells, is_intricate, strict=True)]
+    keys = LINK_KEYS if field == "links" else ITEM_KEYS
+    parsed = [_parsed(text, keys) if wanted else None for text, wanted in zip(cells, is_intricate, strict=True)]
     return pl.select(pl.coalesce(pl.Series(parsed, dtype=STRINGS), items)).to_series()
 
 
-def _parsed(text: str) -> list[str] | None:
+def _parsed(text: str, keys: tuple[str, ...]) -> list[str] | None:
     for parse in (json.loads, ast.literal_eval):
         try:
-            names = map(_item_name, parse(text))
+            names = (_item_name(item, keys) for item in parse(text))
             return [str(name).encode(errors="replace").decode() for name in names if name is not None]
         except (*BAD_JSON, SyntaxError, TypeError, MemoryError):
             continue
     return None
 
 
-def _item_name(item: Any) -> Any:
-    return next((item[key] for key in ITEM_KEYS if item.get(key)), None) if isinstance(item, dict) else item
+def _item_name(item: Any, keys: tuple[str, ...]) -> Any:
+    return next((item[key] for key in keys if item.get(key)), None) if isinstance(item, dict) else item

@@ -44,6 +44,8 @@ class _Item:
     published: str | None
     updated: str | None
     discusses: list[str] = field(default_factory=list)
+    own_url: str | None = None
+    """The article's address, where `url` is that of a service that counts clicks."""
 
 
 @dataclass(frozen=True)
@@ -121,6 +123,7 @@ def _from_entry(entry: Any, about: Any) -> _Item:
         language=entry.get("language") or (entry.get("title_detail") or {}).get("language") or about.get("language"),
         published=entry.get("published") or entry.get("created"),
         updated=dict.get(entry, "updated"),
+        own_url=next((link for name, link in entry.items() if name.endswith("_origlink")), None),
     )
 
 
@@ -191,7 +194,7 @@ def _take(
     if fetched_at and (created_at is None or created_at > fetched_at.timestamp()):
         published, created_at = None, fetched_at.timestamp()
     text, links = item.body
-    link = next(iter(web_links([item.url and urljoin(url or site, item.url)])), None)
+    link = next(iter(web_links([item.own_url, item.url and urljoin(url or site, item.url)])), None)
     post = Post(
         # Neither may depend on the feed's own address, which a saved file does not have.
         source=_outlet(site) or _outlet(item.url or "") or "feed",

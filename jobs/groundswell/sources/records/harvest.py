@@ -47,6 +47,8 @@ class Post(msgspec.Struct, kw_only=True, gc=False):
     url: str | None = None
     tags: list[str] | None = None
     links: list[str] | None = None
+    attached: list[str] | None = None
+    """Links that come on top of those in the text, which the ingest finds if `links` is None."""
     mentions: list[str] | None = None
     reply_to: str | None = None
     repost_of: str | None = None
@@ -160,6 +162,7 @@ def table_of(rows: Sequence[tuple[Any, ...]], types: Mapping[str, pa.DataType]) 
 @cache
 def _post_types() -> dict[str, pa.DataType]:
     own = {"created_at": pa.float64(), "handle": pa.string(), "is_undated": pa.bool_(), "line": pa.int64()}
+    own["attached"] = pa.list_(pa.string())
     return {name: own.get(name) or contract("posts").arrow_schema.field(name).type for name in Post.__struct_fields__}
 
 

@@ -13,8 +13,6 @@ SOURCE = "reddit"
 SITE = "https://www.reddit.com"
 GONE = {"[deleted]", "[removed]", "[ Removed by Reddit ]"}
 CLOSED_COMMUNITIES = ("private", "employees_only", "gold_only")
-_PART = r"(?:[^\s()<>\[\]\"]|\([^\s()]*\))"
-LINK = re.compile(rf"https?://{_PART}+(?<![.,;:!?*'])")
 
 
 class _Later(msgspec.Struct):
@@ -81,7 +79,7 @@ def _take_one(record: Object, basket: Basket) -> None:
         text=text or None,
         author=None if thing.author in GONE else thing.author,
         url=SITE + path,
-        links=web_links([linked, *LINK.findall(text.replace("\\_", "_"))]),
+        attached=web_links([linked]),
         mentions=list(dict.fromkeys(re.findall(r"(?<![\w/])/?u/([\w-]+)", text))),
         reply_to=thing.parent_id if isinstance(thing.parent_id, str) else None,
         replies=thing.num_comments,
