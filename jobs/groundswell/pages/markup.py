@@ -4,6 +4,7 @@ import re
 
 from groundswell.links.post_links import account
 from groundswell.pages.reading import parse_html
+from groundswell.pages.scripts import script_target
 from groundswell.urls.web import web_url
 
 REFRESH = re.compile(r"\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:'([^']*)|\"([^\"]*)|(.+))", re.IGNORECASE)
@@ -12,7 +13,7 @@ HEAD_BYTES = 1 << 16
 
 
 def refresh_url(body: bytes, content_type: str, header: str, url: str) -> str | None:
-    """Where a Refresh header or meta element soon sends a browser."""
+    """Where a Refresh header, a meta element or a script soon sends a browser."""
     orders, head = [header], body[:HEAD_BYTES]
     if b"refresh" in head.lower():
         elements = parse_html(head, content_type).iter("meta")
@@ -20,6 +21,11 @@ def refresh_url(body: bytes, content_type: str, header: str, url: str) -> str | 
     for order in filter(None, map(REFRESH.match, orders)):
         if int(order[1]) <= LONGEST_DELAY_SECONDS and (target := order[2] or order[3] or order[4]):
             return web_url(target, url)
+    if b"location" in head and "html" in content_type.lower():
+        root = parse_html(head, content_type)
+        scripts = [*(script.text for script in root.iter("script")), *(tag.get("onload") for tag in root.iter("body"))]
+        targets = (script_target(script, LONGEST_DELAY_SECONDS) for script in scripts if script)
+        return next((web_url(target, url) for target in targets if target), None)
     return None
 
 
