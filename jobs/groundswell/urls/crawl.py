@@ -1,23 +1,24 @@
 """The URL to hand a crawler for a link as it was posted."""
 
 import re
-from urllib.parse import parse_qs, unquote
 
-from groundswell.urls.domains import registered_domain
+from groundswell.urls.redirectors import target
 from groundswell.urls.tracking import without_tracking
 from groundswell.urls.web import web_url
 
+ADDRESS_REVISION = 2
+"""Raise it when links are cleaned or held differently, so that a run makes the lists of candidates again."""
 MAX_LENGTH = 8_000
 BARE_HOST = re.compile(r"(?:[^\W_][\w-]*\.)+[^\W\d_]{2,}(?::\d+)?(?:[/?#]|$)")
-# Redirectors that spell out their target, and the parameters that may hold it.
-REDIRECTORS = {
-    "www.google.com/url": ("q", "url"),
-    "l.facebook.com/l.php": ("u",),
-    "lm.facebook.com/l.php": ("u",),
-    "l.instagram.com/": ("u",),
-    "www.youtube.com/redirect": ("q",),
-}
-AMP_CACHE = re.compile(r"(?:www\.google\.[a-z.]{2,6}/amp|[\w-]+\.cdn\.ampproject\.org/[cv])/(s/)?(.+)")
+AUTHORITY = re.compile(r"(?:[a-z0-9_-]+\.)*[a-z0-9_-]+\.?(?::\d+)?|\[.*")
+# Soft hyphens, zero-width spaces, direction marks and byte-order marks, which copying puts in and around a link.
+INVISIBLE = re.compile("[\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+ESCAPED_INVISIBLE = re.compile(
+    r"(?:%C2%A[0D]|%D8%9C|%E2%80%(?:8[B-F]|A[A-F])|%E2%81%A[0-9]|%EF%B(?:B%BF|8%8F|F%B[CD])){1,100}$"
+)
+# Scrapers leave out the space before a tweet's picture.
+PICTURE = re.compile(r"(?<![=.])(?<!//)(?<!%2F)pic\.(?:twitter|x)\.com/")
+TRACKED_PATH = re.compile(r";jsessionid=[^/;]*|&utm_\w+=.*", re.IGNORECASE)
 # A tweet's text can run on after its link without a space, even into somebody's handle.
 TWEETED = re.compile(r"https?://t\.co/[A-Za-z0-9]+")
 # Fragments by which a single-page site tells its pages apart.
@@ -29,30 +30,45 @@ def crawl_url(link: str) -> str | None:
 
     Passwords, tracking parameters and redirectors that spell out their target go. Escapes and order stay.
     """
-    link = link.strip().removeprefix("<").removesuffix(">")
+    url = _cleaned(link)
+    while url and (inner := target(url.partition("://")[2])) and (cleaned := _cleaned(inner)):
+        url = cleaned
+    return url
+
+
+def _cleaned(link: str) -> str | None:
     if len(link) > MAX_LENGTH:
         return None
+    link = _as_meant(link)
     if (url := web_url(f"http://{link}" if BARE_HOST.match(link) else link)) is None or len(url) > MAX_LENGTH:
         return None
+    scheme, _, rest = url.partition("://")
+    authority, _, path = rest.partition("/")
+    authority = authority.rpartition("@")[2]
+    if not AUTHORITY.fullmatch(authority):
+        return None
+    path, mark, query = path.partition("?")
+    if "=" in path:
+        path = TRACKED_PATH.sub("", path)
+    if query and (kept := without_tracking(authority, path, query)) != query:
+        mark, query = "?" if kept else "", kept
+    url = f"{scheme}://{authority}/{path}{mark}{query}"
+    if "%" in url[-3:] and (marks := ESCAPED_INVISIBLE.search(url)):
+        return _cleaned(url[: marks.start()])
     if tweeted := TWEETED.match(url):
         return tweeted[0]
-    scheme, _, rest = url.partition("://")
-    authority, _, target = rest.partition("/")
-    authority = authority.rpartition("@")[2]
-    path, mark, query = target.partition("?")
-    if (wrapped := _wrapped(f"{authority}/{path}", query)) and (inner := crawl_url(wrapped)):
-        return inner
-    if query and (kept := without_tracking(query, registered_domain(authority.partition(":")[0]))) != query:
-        mark, query = "?" if kept else "", kept
     route = ROUTE.match(link, link.find("#")) if "#" in link else None
-    return f"{scheme}://{authority}/{path}{mark}{query}{route[0] if route else ''}"
+    return url + route[0] if route else url
 
 
-def _wrapped(page: str, query: str) -> str | None:
-    if names := REDIRECTORS.get(page):
-        given = parse_qs(query)
-        return next((given[name][0] for name in names if given.get(name, [""])[0].startswith("http")), None)
-    if cached := AMP_CACHE.fullmatch(page):
-        path, *own_query = re.split("%3[Ff]", cached[2], maxsplit=1)
-        return "?".join([f"{'https' if cached[1] else 'http'}://{path}", *map(unquote, own_query)])
-    return None
+def _as_meant(link: str) -> str:
+    """Undoes what copying, scraping and HTML do to a link."""
+    link = (link if link.isascii() else INVISIBLE.sub("", link)).strip().removeprefix("<").removesuffix(">")
+    if "&amp;" in link:
+        link = re.sub("&(?:amp;)+", "&", link)
+    if "(" in link:
+        # People write `bit(.)ly` to get past a forum's filter.
+        link = re.sub(r"^(?:\w+://)?[^/?#]*", lambda start: re.sub(r"\((?:\.|dot)\)", ".", start[0]), link)
+    if "pic." in link and (picture := PICTURE.search(link)) and "." in link[: picture.start()]:
+        return link[: picture.start()]
+    return link

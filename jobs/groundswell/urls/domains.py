@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from tldextract import TLDExtract
 
 HOST = r"^[A-Za-z]+://(?:[^/?#]*@)?(\[[^\]]*\]|[^/:?#]+)"
+FOR_EXAMPLES = (".example", ".test", ".invalid")
 
 
 @lru_cache(maxsize=100_000)
@@ -19,6 +20,13 @@ def registered_domain(host: str) -> str:
     if parts.ipv4 or parts.ipv6:
         return host
     return parts.top_domain_under_public_suffix or ".".join(host.split(".")[-2:])
+
+
+@lru_cache(maxsize=100_000)
+def has_known_ending(host: str) -> bool:
+    """A host that was cut short, or that ran into the next word, seldom has one."""
+    host = host.rstrip(".")
+    return host.endswith(FOR_EXAMPLES) or bool(_suffix_list()(host).suffix)
 
 
 def domains(urls: pl.Series) -> pl.Series:

@@ -3,6 +3,7 @@
 import re
 from string import ascii_letters, digits
 
+from groundswell.urls.crawl import crawl_url
 from groundswell.urls.social import social_post
 
 UNRESERVED = frozenset(f"{ascii_letters}{digits}-._~")
@@ -28,6 +29,11 @@ def url_key(url: str) -> str:
     if video := VIDEO.match(key):
         return f"youtube.com/watch?v={video[1]}"
     return f"{key}{mark}{route}"
+
+
+def current_key(stored_url: str) -> str:
+    """For a URL from a table, which an earlier release may have cleaned less."""
+    return url_key(crawl_url(stored_url) or stored_url)
 
 
 def _name(parameter: str) -> str:

@@ -18,6 +18,7 @@ from groundswell.query.tables import read_table, table_files
 from groundswell.stages.collections.spells import read_spells, within
 from groundswell.stages.collections.state import Made, midnight, read_state
 from groundswell.times import Period
+from groundswell.urls.crawl import ADDRESS_REVISION
 
 DAY = timedelta(days=1)
 
@@ -136,7 +137,7 @@ def plan_collections(stream: Stream, openings: list[Row], period: Period) -> Pla
                 )
         linked = [posts.get(day) for day in linked_days.get(name, [])]
         limits = stream.settings.net.allow_hosts, spells.height and stream.settings.tracking.max_links
-        link_inputs = digest(row, links.get(name), linked, limits, None if span.end else fetched)
+        link_inputs = digest(row, links.get(name), linked, limits, None if span.end else fetched, ADDRESS_REVISION)
         collections.append(Collection(row, event_ids, days, made, link_inputs, spells))
     files_by_day = {day: post_files.get(day, []) for day in posts}
     return Plan(stream, collections, files_by_day, store_version, _stamps(table_files(lake, "stories")), posts)
