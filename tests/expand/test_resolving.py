@@ -1,11 +1,14 @@
 import gzip
+from datetime import UTC, datetime
 
 import polars as pl
 import pytest
 
 from groundswell.cli.main import main
 from groundswell.expand import resolving
+from groundswell.lake.delta import StoreTable
 from groundswell.stages.collections import curated, openings
+from groundswell.urls.keys import url_key
 from support.collecting import Collecting, prose
 from support.loopback import Loopback, Reply
 from support.posts import post
@@ -262,3 +265,23 @@ def test_crawl_needs_no_source_and_leaves_closed_collections_alone(trial, site, 
     openings.close_by_hand(trial.lake, "all")
     assert trial.share(site.url("/b")).expand().n_collections == 0
     assert site.requests_to("/b") == []
+
+
+def test_a_page_that_redirects_by_script_becomes_its_target_unless_it_is_an_article(trial, site):
+    script = "<script>location.replace('/flood')</script>"
+    site.on("/flood", page("Flood"))
+    site.on("/stub", page("Redirecting", "One moment.", script))
+    site.on("/article", page("Fire", head=script))
+    assert resolved(trial, site.url("/stub"), site.url("/article")).keys() == {site.url("/flood"), site.url("/article")}
+
+
+def test_a_link_that_an_earlier_release_fetched_with_its_tracking_keeps_its_verdict(trial):
+    link = "https://sho.example/1?ref=twitter"
+    row = {"link": link, "link_key": url_key(link), "url": "https://news.example/a?cmp=rss", "state": "alive"}
+    trial.share(link, "http://www.news.examp/a")
+    StoreTable(trial.lake, "resolutions").upsert(pl.DataFrame([row | {"n_tries": 1, "tried_at": datetime.now(UTC)}]))
+    trial.advance()
+    assert {url: row["rejected"] for url, row in trial.candidates().items()} == {
+        "https://news.example/a": None,
+        "http://www.news.examp/a": "its host does not end in a top-level domain",
+    }

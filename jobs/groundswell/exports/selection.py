@@ -9,7 +9,6 @@ from groundswell.exports.history import MARKS, SEED
 from groundswell.review.verdicts import EVERY_COLLECTION, NO_COLLECTION, with_verdicts
 from groundswell.urls.domains import domains
 from groundswell.urls.shorteners import SHORTENERS
-from groundswell.urls.social import is_social
 
 WITHDRAWN = ("held", "rejected", "blocked")
 PINNED = "Pinned by a curator"
@@ -83,7 +82,7 @@ def _other_pins(seeds: pl.DataFrame, decisions: pl.DataFrame) -> pl.DataFrame:
     pins = pins.sort("decided_at", "target").unique(["collection", "page_key"], keep="last")
     rows = pins.select(pl.col("collection").replace(EVERY_COLLECTION, NO_COLLECTION), url="target")
     rows = rows.join(seeds, on=SEED, how="anti")
-    return rows.with_columns(domains(rows["url"]), is_personal=is_social(pl.col("url")))
+    return rows.with_columns(domains(rows["url"]), is_personal=False)
 
 
 def _with_status(rows: pl.DataFrame, settings: ExportSettings) -> pl.DataFrame:

@@ -18,7 +18,7 @@ from groundswell.exports.matrix import Facts
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
 from groundswell.text.spreadsheets import TIME_FORMAT
-from groundswell.urls.social import is_social
+from groundswell.urls.personal import are_personal
 from groundswell.warc.reader import Record, read_records
 
 LOCATION = ("warc_file", "warc_offset", "warc_length")
@@ -30,11 +30,13 @@ def with_captures(lake: Lake, rows: pl.DataFrame) -> pl.DataFrame:
     is_wanted = (pl.col("status") == "listed") & ~pl.col("is_personal")
     urls = rows.filter(is_wanted)["url"].implode()
     pages = StoreTable(lake, "pages").scan()
-    own = pages.filter(pl.col("warc_file").str.starts_with("warc/"), ~is_social(pl.col("final_url")), status=200)
+    own = pages.filter(pl.col("warc_file").str.starts_with("warc/"), status=200)
     found = pl.concat(
-        own.filter(pl.col(name).is_in(urls)).select("checked_at", *LOCATION, url=name) for name in ("url", "final_url")
-    )
-    newest = found.sort("checked_at", *LOCATION).unique("url", keep="last").drop("checked_at").collect()
+        own.filter(pl.col(name).is_in(urls)).select("checked_at", "final_url", *LOCATION, url=name)
+        for name in ("url", "final_url")
+    ).collect()
+    found = found.filter(~are_personal(found["final_url"]))
+    newest = found.sort("checked_at", *LOCATION).unique("url", keep="last").drop("checked_at", "final_url")
     located = rows.join(newest, on="url", how="left", maintain_order="left")
     return located.with_columns(pl.when(is_wanted).then(name).alias(name) for name in LOCATION)
 

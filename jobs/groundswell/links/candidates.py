@@ -10,7 +10,7 @@ from groundswell.links.joins import with_matches
 from groundswell.links.sightings import REPLACED
 from groundswell.urls.crawl import crawl_url
 from groundswell.urls.domains import domains
-from groundswell.urls.social import is_social
+from groundswell.urls.personal import are_personal
 
 PAGE_CHARACTERS, POST_CHARACTERS, SAMPLE_POSTS = 4_000, 2_000, 10
 MOST_TEXTS = 30
@@ -72,7 +72,7 @@ def _first(name: str) -> pl.Expr:
 def _gathered(sightings: pl.DataFrame) -> pl.DataFrame:
     sightings = sightings.sort(IN_ORDER, nulls_last=True, maintain_order=True)
     rows = with_matches(_pages(sightings), _posts(sightings), "key")
-    return rows.with_columns(pl.col("n_posts").fill_null(0), is_personal=is_social(pl.col("url"))).drop("key")
+    return rows.with_columns(pl.col("n_posts").fill_null(0), is_personal=are_personal(rows["url"])).drop("key")
 
 
 def _pages(sightings: pl.DataFrame) -> pl.DataFrame:

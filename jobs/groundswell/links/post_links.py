@@ -16,8 +16,7 @@ PROFILE = re.compile(
 def identities(urls: pl.Series) -> pl.Series:
     """`platform place id` for each link to a post, else null. The place is a Mastodon server, or empty."""
     distinct = urls.drop_nulls().unique()
-    url = pl.lit(distinct)
-    posts = distinct.filter(pl.select(is_social(url) | url.str.contains(NEWS_ITEM)).to_series())
+    posts = distinct.filter(pl.select(is_social(pl.lit(distinct))).to_series())
     found = pl.Series([_identity(url) for url in posts], dtype=pl.String)
     return urls.replace_strict(posts, found, default=None, return_dtype=pl.String)
 

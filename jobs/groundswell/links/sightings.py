@@ -9,11 +9,11 @@ import polars as pl
 
 from groundswell.collections.classes import CLASSED_BY, with_classes
 from groundswell.links.joins import with_matches
-from groundswell.links.post_links import NEWS_ITEM, identities, platform_of
+from groundswell.links.post_links import identities, platform_of
 from groundswell.urls.crawl import crawl_url
-from groundswell.urls.domains import domains
+from groundswell.urls.domains import domains, has_known_ending
 from groundswell.urls.hosts import HostList, is_public
-from groundswell.urls.keys import url_key
+from groundswell.urls.keys import current_key, url_key
 from groundswell.urls.social import is_social
 
 NOT_TRIED = "it has not been fetched yet"
@@ -41,8 +41,7 @@ def in_posts(members: pl.LazyFrame) -> pl.DataFrame:
     carried = posts.filter(pl.col("links").list.len() > 0).with_columns(text=words, title=None, posted_url="links")
     # A Mastodon server relays posts from many kinds of software, whose addresses may look like any page's.
     is_post = (pl.col("source") == "mastodon") | is_social(pl.col("post_url"))
-    is_article = ~is_post & ~pl.col("post_url").str.contains(NEWS_ITEM)
-    articles = posts.filter(is_article).with_columns(
+    articles = posts.filter(~is_post).with_columns(
         posted_url="post_url", page_text="text", text=pl.coalesce("title", "text"), published_at="created_at"
     )
     unused = ["collection", "matched_by", "via", "links", "mentions", "reply_to"]
@@ -126,8 +125,14 @@ def _as_written(posted_urls: pl.Series, allowed: HostList) -> pl.DataFrame:
 
 
 def _resolved(resolutions: pl.LazyFrame, link_keys: pl.Series) -> pl.DataFrame:
-    rows = resolutions.join(link_keys.to_frame("link_key").lazy(), on="link_key", how="semi").drop("link").collect()
-    return rows.with_columns(key=pl.Series([url_key(url) for url in rows["url"]], dtype=pl.String))
+    """An earlier release may have stored a link with tracking parameters, so those with any are keyed again."""
+    page = pl.col("link_key").str.split("?").list.first()
+    near = resolutions.join(link_keys.to_frame("link_key").lazy(), on=page, how="semi").sort("tried_at").collect()
+    keys = [current_key(link) if "?" in key else key for link, key in near.select("link", "link_key").iter_rows()]
+    rows = near.with_columns(link_key=pl.Series(keys, dtype=pl.String)).drop("link")
+    rows = rows.filter(pl.col("link_key").is_in(link_keys.implode())).unique("link_key", keep="last")
+    urls = [crawl_url(url) or url for url in rows["url"]]
+    return rows.with_columns(url=pl.Series(urls, dtype=pl.String), key=pl.Series(map(url_key, urls), dtype=pl.String))
 
 
 def _fault(link: str | None, allowed: HostList) -> str | None:
@@ -143,4 +148,6 @@ def _fault(link: str | None, allowed: HostList) -> str | None:
     if host[-1].isdigit() or ":" in host:
         with suppress(ValueError):
             return None if is_public(host) else NOT_PUBLIC
-    return NOT_PUBLIC if PRIVATE_NAME.fullmatch(host.rstrip(".")) else None
+    if PRIVATE_NAME.fullmatch(host.rstrip(".")):
+        return NOT_PUBLIC
+    return None if has_known_ending(host) else "its host does not end in a top-level domain"

@@ -10,8 +10,9 @@ from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.forgotten import Forgotten
 from groundswell.lake.posts import KEY_HASH
-from groundswell.links.post_links import NEWS_ITEM, id_at_source
+from groundswell.links.post_links import id_at_source
 from groundswell.urls.social import is_social, social_post
+from groundswell.urls.wrappers import unwrapped
 
 STAND_IN = "(erased)"
 """Takes an erased post's place where a row cannot do without an id."""
@@ -64,8 +65,8 @@ def _among(sources: pl.Series, ids: pl.Series, hashes: pl.Series) -> pl.Series:
 
 def _pages_among(urls: pl.Series, hashes: pl.Series) -> pl.Series:
     distinct = (urls if len(hashes) else urls.clear()).drop_nulls().unique().to_frame("url")
-    social = distinct.filter(is_social(pl.col("url")) | pl.col("url").str.contains(NEWS_ITEM))["url"]
-    rows = [(url, *key) for url in social for key in _keys_behind(url)]
+    pages = pl.concat([distinct.with_columns(inner="url"), unwrapped(distinct["url"])])
+    rows = [(url, *key) for url, page in pages.filter(is_social(pl.col("inner"))).rows() for key in _keys_behind(page)]
     keys = pl.DataFrame(rows, dict.fromkeys(["url", "source", "id"], pl.String), orient="row")
     return urls.is_in(keys["url"].filter(_among(keys["source"], keys["id"], hashes)).implode()).fill_null(False)
 

@@ -17,7 +17,15 @@ from groundswell.lake.forgotten import Forgotten
 from groundswell.query.tables import open_for_reading, read_current, read_table
 from groundswell.review.sheets import filled_rows
 from groundswell.review.targets import Target, target_of
-from groundswell.review.verdicts import EVERY_COLLECTION, NO_COLLECTION, matches, stored_decisions, with_page_keys
+from groundswell.review.verdicts import (
+    EVERY_COLLECTION,
+    NO_COLLECTION,
+    bearing_on,
+    pages_behind,
+    redirects,
+    stored_decisions,
+    with_page_keys,
+)
 from groundswell.stages.collections.records import keep
 
 PAST_TENSE = {"accept": "accepted", "reject": "rejected", "pin": "pinned", "block": "blocked"}
@@ -51,7 +59,10 @@ def decide(
 
 
 def import_sheet(settings: Settings, file: str | PathLike[str], *, collection: str | None = None) -> pl.DataFrame:
-    """As `decide`, for each filled-in row of a CSV, ODS or Excel file. `collection` is for rows that name none."""
+    """As `decide`, for each filled-in row of a CSV, ODS or Excel file. `collection` is for rows that name none.
+
+    A block is for all collections: the row's own is only where the curator saw the seed.
+    """
     lake = open_for_reading(settings)
     known, faults = collection_names(lake), []
     rows: dict[tuple[str, str], tuple[str, Row]] = {}
@@ -59,7 +70,8 @@ def import_sheet(settings: Settings, file: str | PathLike[str], *, collection: s
         try:
             text = cells.get("url") or cells.get("target")
             target = target_of(text or cells.get("domain", ""), as_domain=not text)
-            scope = scope_of(cells.get("collection", collection), known)
+            is_block = SPELLINGS.get(cells["decision"].casefold()) == "block"
+            scope = EVERY_COLLECTION if is_block else scope_of(cells.get("collection", collection), known)
             row = _row(cells["decision"], target, scope, cells.get("note"))
         except InputError as error:
             faults.append(f"{place}: {error}")
@@ -88,7 +100,7 @@ def undo(
             advice = f"Undo it {' or '.join(options)}." if scopes else "`groundswell review decisions` lists them."
             raise InputError(f"There is no decision on {target} for {scope_in_words(scope)}. {advice}")
     undone = stored.filter(collection=scope).join(asked, on="page_key", how="semi")
-    StoreTable(lake, "decisions").delete(undone)
+    StoreTable(lake, "decisions").delete(undone.with_columns(target_key="stored_key"))
     return undone.select(SHOWN)
 
 
@@ -140,12 +152,19 @@ def _record(lake: Lake, rows: list[Row]) -> pl.DataFrame:
             "They stay out until `groundswell forget --lift`."
         )
     keep(lake, "decisions", made)
+    # An earlier release may have stored a decision on the same page under another key.
+    replaced = stored_decisions(lake).filter(pl.col("stored_key") != pl.col("target_key"))
+    if (replaced := replaced.join(made, on=terms.key, how="semi")).height:
+        StoreTable(lake, "decisions").delete(replaced.with_columns(target_key="stored_key"))
 
     seeds = pl.concat(part.select("collection", "url") for part in read_current(lake, "seeds"))
-    counts = matches(seeds, with_page_keys(lake, made)).group_by(terms.key).agg(n_seeds=pl.len())
+    leads = redirects(lake)
+    found = bearing_on(seeds, with_page_keys(lake, made), pages_behind(seeds["url"], leads))
+    counts = found.group_by(terms.key).agg(n_seeds=pl.col("row").n_unique())
     # A domain is tried as an address that no decision on a page can match.
     url = pl.when(kind="url").then("target").otherwise("http://" + pl.col("target") + "/*")
-    blocks = matches(made.with_columns(url=url), stored_decisions(lake).filter(decision="block"))
+    tried = made.with_columns(url=url)
+    blocks = bearing_on(tried, stored_decisions(lake).filter(decision="block"), pages_behind(tried["url"], leads))
     return (
         made.with_row_index("row")
         .join(counts, on=terms.key, how="left")

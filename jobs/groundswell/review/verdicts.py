@@ -4,47 +4,90 @@ import polars as pl
 
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
+from groundswell.urls.crawl import crawl_url
 from groundswell.urls.domains import HOST
-from groundswell.urls.keys import url_key
+from groundswell.urls.keys import current_key, url_key
+from groundswell.urls.personal import are_personal
 from groundswell.urls.social import is_social
+from groundswell.urls.wrappers import original, unwrapped
 
 EVERY_COLLECTION = "*"
 NO_COLLECTION = "_pinned"
 """Where an export lists pins that belong to no collection. No real collection's name starts like this."""
+LONGEST_CHAIN = 3
+KEEPS_OUT = pl.col("decision").is_in(["reject", "block"])
 
 
 def stored_decisions(lake: Lake) -> pl.DataFrame:
-    return with_page_keys(lake, StoreTable(lake, "decisions").scan().collect())
+    """Their targets are cleaned again, since an earlier release may have cleaned less. `stored_key` finds the row."""
+    rows = StoreTable(lake, "decisions").scan().collect()
+    urls = {url: crawl_url(url) or url for url in rows.filter(kind="url")["target"]}
+    keys = {url: url_key(cleaned) for url, cleaned in urls.items()}
+    rows = rows.with_columns(
+        pl.col("target").replace(urls),
+        target_key=pl.col("target").replace_strict(keys, default=pl.col("target_key"), return_dtype=pl.String),
+        stored_key="target_key",
+    )
+    return with_page_keys(lake, rows)
 
 
 def redirects(lake: Lake) -> pl.DataFrame:
     """The `link_key` of each fetched link that led elsewhere, and the address it `leads_to`."""
-    moved = StoreTable(lake, "resolutions").scan().filter(pl.col("link") != pl.col("url"))
-    return moved.select("link_key", leads_to="url").collect()
+    return _leads(StoreTable(lake, "resolutions").scan())
 
 
 def with_page_keys(lake: Lake, decisions: pl.DataFrame) -> pl.DataFrame:
     """Adds `page_key`, the key of where the target leads, so a decision on a short link follows it to its page."""
-    asked = pl.col("link_key").is_in(decisions["target_key"].implode())
-    leads = StoreTable(lake, "resolutions").scan().filter(asked, pl.col("state") != "rejected")
-    pages = {key: url_key(url) for key, url in leads.select("link_key", "url").collect().iter_rows()}
+    page = pl.col("link_key").str.split("?").list.first()
+    asked = decisions.lazy().select(link_key="target_key")
+    tried = StoreTable(lake, "resolutions").scan().filter(pl.col("state") != "rejected").join(asked, page, how="semi")
+    pages = {key: current_key(url) for key, url in _leads(tried).iter_rows()}
     return decisions.with_columns(page_key=pl.col("target_key").replace(pages))
 
 
 def matches(seeds: pl.DataFrame, decisions: pl.DataFrame) -> pl.DataFrame:
     """Each decision that bears on a seed, with that seed's `row`. `seeds` need `collection` and `url`."""
     rows = seeds.select("url", seed_collection="collection").with_row_index("row")
-    by_key = decisions.with_columns(key=pl.concat_list("target_key", "page_key").list.unique()).explode("key")
+    # A block on an archive's or a mirror's copy is meant for the page.
+    blocked = decisions.filter(decision="block", kind="url")["target"]
+    copied = {url: url_key(page) for url in blocked if (page := original(url))}
+    copied_key = pl.when(decision="block").then(pl.col("target").replace_strict(copied, default=None))
+    keys = pl.concat_list("target_key", "page_key", copied_key.cast(pl.String)).list.unique()
+    by_key = decisions.with_columns(key=keys).explode("key")
     host = pl.col("url").str.extract(HOST).str.strip_chars("[].")
     hosts = rows.select(host.unique()).to_series().drop_nulls()
     parents = [(name, f"*.{name.split('.', n)[-1]}") for name in hosts for n in range(name.count(".") + 1)]
     named = pl.DataFrame(parents, {"host": pl.String, "key": pl.String}, orient="row").join(by_key, on="key")
     found = [rows.with_columns(host=host).join(named, on="host").drop("host")]
     if "url" in decisions["kind"]:
-        keys = pl.Series("key", [url_key(url) for url in rows["url"].to_list()], pl.String)
-        found.append(rows.with_columns(keys).join(by_key, on="key"))
+        found.append(rows.with_columns(key=_keys(rows["url"])).join(by_key, on="key"))
     applies = (pl.col("collection") == EVERY_COLLECTION) | (pl.col("collection") == pl.col("seed_collection"))
     return pl.concat(found, how="diagonal").filter(applies).select("row", *decisions.columns)
+
+
+def bearing_on(seeds: pl.DataFrame, decisions: pl.DataFrame, behind: pl.DataFrame) -> pl.DataFrame:
+    """As `matches`, with the decisions on the pages `behind` each seed, for which `is_own` is false."""
+    pages = seeds.select("collection", "url").with_row_index("seed").join(behind, on="url").with_columns(url="page")
+    inherited = matches(pages, decisions).filter(KEEPS_OUT | ~pl.lit(pages["is_wrapped"]).gather("row"))
+    # Pinning a page is no reason to list every link to it.
+    inherited = inherited.with_columns(
+        pl.col("decision").replace("pin", "accept"), row=pl.lit(pages["seed"]).gather("row"), is_own=False
+    )
+    return pl.concat([matches(seeds, decisions).with_columns(is_own=True), inherited])
+
+
+def pages_behind(urls: pl.Series, leads: pl.DataFrame) -> pl.DataFrame:
+    """Each `page` that a `url` redirects to or has inside it, and whether the way there `is_wrapped`."""
+    last = urls.unique().to_frame("url").with_columns(page="url", is_wrapped=False)
+    steps = []
+    for _ in range(LONGEST_CHAIN):
+        inside = last.join(unwrapped(last["page"]), left_on="page", right_on="url")
+        found = [inside.select("url", page="inner", is_wrapped=True)]
+        if leads.height:
+            moved = last.with_columns(link_key=_keys(last["page"])).join(leads, on="link_key")
+            found.append(moved.select("url", page="leads_to", is_wrapped="is_wrapped"))
+        steps.append(last := pl.concat(found).unique())
+    return pl.concat(steps).unique()
 
 
 def with_verdicts(seeds: pl.DataFrame, decisions: pl.DataFrame, leads: pl.DataFrame) -> pl.DataFrame:
@@ -52,15 +95,15 @@ def with_verdicts(seeds: pl.DataFrame, decisions: pl.DataFrame, leads: pl.DataFr
 
     A block wins. Otherwise the narrowest decision does, and of equally narrow ones the newest. A link that is among
     the redirects in `leads` also answers for its page: it is personal if that is, and decisions on that apply to it.
+    So does a wrapper, except that only a decision of its own lets it in.
     """
-    keys = [url_key(url) for url in seeds["url"].to_list()] if leads.height else [None] * seeds.height
-    pages = pl.Series("url", keys, pl.String).replace_strict(*leads, default=None, return_dtype=pl.String)
-    moved = seeds.select("collection", pages).with_row_index("seed").drop_nulls("url")
-    # Pinning a page is no reason to list every link to it.
-    inherited = matches(moved, decisions).with_columns(
-        pl.col("decision").replace("pin", "accept"), row=pl.lit(moved["seed"]).gather("row"), is_own=False
-    )
-    found = pl.concat([matches(seeds, decisions).with_columns(is_own=True), inherited])
+    behind = pages_behind(seeds["url"], leads)
+    is_personal = are_personal(seeds["url"])
+    is_disguised = seeds["url"].is_in(behind["url"].filter(are_personal(behind["page"])).implode())
+    # Trusting an archive or a shortener says nothing about the people whose posts it leads to.
+    is_elsewhere = pl.lit(is_disguised & ~seeds.select(is_social(pl.col("url"))).to_series()).gather("row")
+    found = bearing_on(seeds, decisions, behind)
+    found = found.filter(KEEPS_OUT | ~(is_elsewhere & pl.col("is_own") & (pl.col("kind") == "domain")))
     narrowest_last = (
         pl.col("decision") == "block",
         pl.col("kind") == "url",
@@ -72,5 +115,18 @@ def with_verdicts(seeds: pl.DataFrame, decisions: pl.DataFrame, leads: pl.DataFr
     )
     winners = found.sort(narrowest_last).unique("row", keep="last")
     verdicts = winners.select("row", "decision", "kind", "target_key")
-    seeds = seeds.with_columns(pl.col("is_personal") | is_social(pl.lit(pages)).fill_null(False))
+    seeds = seeds.with_columns(pl.col("is_personal") | is_personal | is_disguised)
     return seeds.with_row_index("row").join(verdicts, on="row", how="left", maintain_order="left").drop("row")
+
+
+def _leads(resolutions: pl.LazyFrame) -> pl.DataFrame:
+    moved = resolutions.filter(pl.col("link") != pl.col("url")).sort("tried_at").select("link", "link_key", "url")
+    rows = moved.collect()
+    # Only parameters make a key differ from the one that an earlier release stored.
+    stale = rows["link"].filter(rows["link_key"].str.contains("?", literal=True)).unique()
+    key = pl.col("link").replace_strict(stale, _keys(stale), default=pl.col("link_key"), return_dtype=pl.String)
+    return rows.select(link_key=key, leads_to="url").unique("link_key", keep="last")
+
+
+def _keys(urls: pl.Series) -> pl.Series:
+    return pl.Series([current_key(url) for url in urls.to_list()], dtype=pl.String)

@@ -15,7 +15,7 @@ from groundswell.seeds.subject import Subject
 from groundswell.seeds.terms import count_terms
 from groundswell.seeds.topical import WEIGHTS, Weights, with_topical_score
 from groundswell.urls.domains import domains
-from groundswell.urls.social import is_social
+from groundswell.urls.personal import are_personal
 
 # Sums of floats differ in their last digits between machines, which must not decide a tie.
 SCORE_DIGITS = 9
@@ -37,7 +37,7 @@ def rank_candidates(
         domains(seeds["url"]),
         pl.col("posted_url").fill_null(pl.col("url")),
         pl.col("is_first_report").fill_null(False),
-        pl.col("is_personal").fill_null(is_social(pl.col("url"))),
+        pl.col("is_personal").fill_null(are_personal(seeds["url"]) if seeds["is_personal"].has_nulls() else False),
     )
     terms = count_terms(seeds, subject.query, subject.reference_text)
     query = Query.of(subject.query)

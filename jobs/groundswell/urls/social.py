@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-_START = r"^https?://(?:(?:www|m|mobile|old|new|np|web|vm)\.)?"
+_START = r"^https?://(?:[a-z0-9-]+\.)*"
 _END = r"(?:[/?#]|$)"
 _PART = r"[^/?#]+"
 # Each pattern captures the author, where the address names one, and then the post's id.
@@ -22,34 +22,62 @@ POSTS = {
     # Any host may be a Mastodon server.
     "mastodon": rf"[^/]+/(?:@|users/)({_PART})/(?:statuses/)?(\d+)/?(?:[?#]|$)",
 }
-# Posts on the other servers that federate with Mastodon: GoToSocial, Misskey, Pleroma, Pixelfed and Friendica.
-FEDERATED_POSTS = (
-    rf"[^/]+/(?:@|users/){_PART}/(?:statuses|posts)/[0-9]\w+{_END}",
-    rf"[^/]+/notes/(?:[89][0-9a-z]{{9,15}}|a[a-z]*[0-9][0-9a-z]*){_END}",
-    rf"[^/]+/(?:notice/[0-9A-Za-z]{{18}}|p/{_PART}/[0-9]{{15,}})/?(?:[?#]|$)",
-    rf"[^/]+/(?:objects|display)/[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}{_END}",
-)
+_LAST = r"/?(?:[?#]|$)"
 # Sites where nearly every page is an account's, or leads to one: networks, messengers, their mirrors and short links.
-NETWORKS = (
-    *("twitter.com", "x.com", "fxtwitter.com", "vxtwitter.com", "fixupx.com", "fixvx.com", "xcancel.com"),
-    *("threadreaderapp.com", "twitlonger.com", "twitpic.com", "yfrog.com", "facebook.com", "fb.com", "fb.watch"),
-    *("instagram.com", "instagr.am", "threads.com", "threads.net", "tiktok.com", "douyin.com", "snapchat.com"),
-    *("vine.co", "periscope.tv", "pscp.tv", "tumblr.com", "tmblr.co", "pinterest.com", "pin.it", "plus.google.com"),
-    *("vk.com", "vk.ru", "ok.ru", "weibo.com", "weibo.cn", "xiaohongshu.com", "gab.com", "gettr.com", "nextdoor.com"),
-    *("foursquare.com", "4sq.com", "swarmapp.com", "redd.it", "t.me", "telegram.me", "m.me", "wa.me", "signal.me"),
-    *("chat.whatsapp.com", "api.whatsapp.com", "signal.group", "discord.gg"),
-)
-ANY_NETWORK = "|".join(map(re.escape, NETWORKS))
+NETWORKS = """twitter.com x.com twimg.com fxtwitter.com vxtwitter.com fixupx.com fixvx.com xcancel.com twitlonger.com
+    tl.gd threadreaderapp.com twitpic.com yfrog.com lockerz.com plixi.com twitgoo.com mobypicture.com whosay.com
+    facebook.com fb.com fb.watch fbcdn.net messenger.com instagram.com instagr.am cdninstagram.com threads.com
+    threads.net tiktok.com tiktokcdn.com douyin.com snapchat.com vine.co periscope.tv pscp.tv twitch.tv kick.com
+    tumblr.com tmblr.co pinterest.com pin.it flickr.com flic.kr staticflickr.com vsco.co plus.google.com myspace.com
+    vk.com vk.ru ok.ru weibo.com weibo.cn xiaohongshu.com xhslink.com plurk.com gab.com gettr.com truthsocial.com
+    parler.com minds.com mewe.com nextdoor.com ask.fm foursquare.com 4sq.com swarmapp.com untappd.com getglue.com
+    strava.com strava.app.link letterboxd.com redd.it redditmedia.com brid.gy skyview.social skywriter.blue
+    farcaster.xyz warpcast.com njump.me primal.net linktr.ee about.me gravatar.com paypal.me venmo.com t.me
+    telegram.me telegram.dog m.me wa.me signal.me line.me chat.whatsapp.com api.whatsapp.com signal.group discord.gg
+    discordapp.com discordapp.net licdn.com"""
+ANY_NETWORK = "|".join(map(re.escape, NETWORKS.split()))
 # Where a network speaks for itself.
-_OFFICIAL = rf"^https?://(?:about|blog|business|developers?|help|newsroom|support|transparency)\.(?:{ANY_NETWORK})/"
-ACCOUNTS = (
-    rf"(?:[^/]+\.)?(?:{ANY_NETWORK})/[^/?#]",
-    r"[^/]+\.tumblr\.com/",
-    rf"nitter\.[^/]+/{_PART}",
-    rf"(?:bsky\.app/profile|reddit\.com/(?:u|user|r/\w+/s)|discord\.com/(?:invite|channels|users))/{_PART}",
-    rf"(?:[a-z]{{2}}\.)?linkedin\.com/(?:in|posts|feed)/{_PART}",
-    rf"[^/]+/@{_PART}/?(?:[?#]|$)",
+_OFFICIAL = (
+    r"^https?://(?:about|blog|business|developers?|help|newsroom|press|support|transparency)"
+    rf"\.(?:{ANY_NETWORK})/"
 )
+_FORUMS = (
+    r"[^/]*(?:lemmy|feddit|piefed|kbin|mbin)[^/]*|[^/]+\.social|lemm\.ee|sh\.itjust\.works|beehaw\.org|sopuli\.xyz"
+    r"|programming\.dev|hexbear\.net|slrpnk\.net|discuss\.tchncs\.de|aussie\.zone|mander\.xyz|reddthat\.com|jlai\.lu"
+)
+_TABS = (
+    "media|with_replies|followers|following|tagged|featured|collections|outbox|statuses|posts|notes?|likes|comments"
+    "|submitted|about|videos|shorts|streams|community|playlists"
+)
+# Accounts' pages on sites that have other pages too.
+ON_SITES = (
+    rf"(?:{ANY_NETWORK})\.?(?::[0-9]+)?/(?:[^/?#]|#!?/.)",
+    r"[^/]+\.(?:tumblr\.com|bsky\.social)/",
+    rf"(?:nitter\.[^/]+|pinterest\.[a-z.]{{2,6}}|(?:go|cdn|video|embed)\.bsky\.app)/{_PART}",
+    rf"bsky\.app/(?:profile|start|starter-pack[a-z-]*)/{_PART}",
+    rf"reddit\.com/(?:(?:u|user|gallery|poll|tb|r/{_PART}/s)/{_PART}|media\?)",
+    rf"discord\.com/(?:invite|channels|users)/{_PART}",
+    rf"linkedin\.com/(?:embed/|comm/|mwlite/)?(?:in|pub|posts|feed|profile)/{_PART}",
+    rf"substack\.com/(?:@|(?:profile|notes?|chat)/|p/{_PART}/comment/)",
+    r"news\.ycombinator\.com/(?:item|user|submitted|threads|favorites|reply|context)\?",
+    rf"youtube\.com/(?:user|channel|c|post)/{_PART}",
+    rf"(?:steamcommunity\.com/(?:id|profiles)|goodreads\.com/(?:user|review)|quora\.com/profile)/{_PART}",
+    rf"(?:{_FORUMS})/(?:(?:post|comment)/[0-9]+|m/{_PART}/[tp]/[0-9]+|c/{_PART}/p/[0-9]+)",
+)
+# Anybody can run Mastodon, its relatives, Lemmy or a mirror, so their pages are known by their paths alone.
+ON_ANY_HOST = (
+    rf"(?:ap/)?(?:@|%40|(?:u|users?|profile)/){_PART}(?:{_LAST}|/(?:{_TABS}|post){_END})",
+    rf"(?:@|%40){_PART}/[0-9]+{_END}",
+    rf"(?:deck|web)/(?:@|(?:statuses|accounts)/[0-9]+{_END})|(?:api/v1/)?(?:statuses|comment)/[0-9]+{_LAST}",
+    r"i/web/(?:post|profile)/",
+    rf"#/{_PART}/[sa]/[0-9]{{15,}}|r/{_PART}/comments/",
+    rf"notes/(?:[89][0-9a-z]{{9,15}}|a[a-z]*[0-9][0-9a-z]*){_END}",
+    rf"(?:notice/[0-9a-z]{{18}}|p/{_PART}/[0-9]{{15,}}){_LAST}",
+    rf"(?:objects|display)/[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}{_END}",
+)
+# Bluesky's and Nostr's accounts, and Mastodon's pictures.
+ANYWHERE = r"did(?::|%3A)plc|npub1[0-9a-z]{58}|/media_attachments/files/|/accounts/(?:avatars|headers)/"
+_SOCIAL = rf"(?i){_START}(?:{'|'.join([*POSTS.values(), *ON_SITES])})|^https?://[^/]+/(?:{'|'.join(ON_ANY_HOST)})"
 _COMPILED = {platform: re.compile(_START + pattern) for platform, pattern in POSTS.items()}
 
 
@@ -70,5 +98,4 @@ def social_post(url: str) -> SocialPost | None:
 
 def is_social(urls: pl.Expr) -> pl.Expr:
     """Whether each crawl URL is an account's post or profile. The address cannot tell a person from an organisation."""
-    patterns = "|".join([*POSTS.values(), *FEDERATED_POSTS, *ACCOUNTS])
-    return urls.str.contains(f"{_START}(?:{patterns})") & ~urls.str.contains(_OFFICIAL)
+    return (urls.str.contains(_SOCIAL) | urls.str.contains(ANYWHERE)) & ~urls.str.contains(_OFFICIAL)
