@@ -1,16 +1,15 @@
 """Finds what is happening now that the operator has not been told of."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 
 import polars as pl
 
 from groundswell.crawl.health import status
-from groundswell.exports.shelf import TABLE as EXPORTED
-from groundswell.exports.shelf import Shelf
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.streams import Stream
+from groundswell.monitoring.gates import stops_outside_ledger
 from groundswell.query.tables import read_table
 from groundswell.stages.topics.holding import findings
 from groundswell.times import Period
@@ -32,7 +31,7 @@ class Condition:
 
 
 def new_conditions(stream: Stream, raised: pl.DataFrame, now: datetime) -> list[Condition]:
-    gates = [*_failed_stages(stream, now), *_failed_export(stream, now)]
+    gates = [*_failed_stages(stream, now), *_failed_writes(stream, now)]
     lasting = [each for each in (*gates, *_silent_sources(stream, now)) if not _was_raised(each, raised)]
     return [*_new_events(stream, raised.filter(kind="event"), now), *lasting]
 
@@ -82,14 +81,10 @@ def _failed_stages(stream: Stream, now: datetime) -> Iterator[Condition]:
                 yield _gate_condition(str(stage), failed["window_start"][0], failed["gate_report"][-1])
 
 
-def _failed_export(stream: Stream, now: datetime) -> Iterator[Condition]:
-    """Exports have no ledger rows, so their failures are the gate's reports since the last published night."""
-    lake = stream.lake
-    published = max((path.stat().st_mtime for path in Shelf(lake).matrices().values()), default=0)
-    reports = sorted((path.stat().st_mtime, path) for path in lake.folder("gates").glob(f"*-{EXPORTED}.json"))
-    since = [(datetime.fromtimestamp(time, UTC), path) for time, path in reports if time > published]
-    if since and since[-1][0] >= now - stream.settings.alerts.max_age:
-        yield _gate_condition("export", since[0][0], since[-1][1].relative_to(lake.root).as_posix())
+def _failed_writes(stream: Stream, now: datetime) -> Iterator[Condition]:
+    for stop in stops_outside_ledger(stream.lake):
+        if stop.times[-1] >= now - stream.settings.alerts.max_age:
+            yield replace(_gate_condition(stop.name, stop.times[0], stop.report), title=stop.title)
 
 
 def _gate_condition(stage: str, since: datetime, report: str | None) -> Condition:

@@ -9,6 +9,7 @@ import polars as pl
 
 from groundswell.crawl.health import status
 from groundswell.lake.delta import StoreTable
+from groundswell.monitoring.gates import stops_outside_ledger
 from groundswell.query.tables import read_table
 from groundswell.report.inputs import Inputs, Row
 from groundswell.report.windows import COMPUTED, MISSING, Window
@@ -60,18 +61,21 @@ def read_health(inputs: Inputs, days: dict[date, list[Window]]) -> Health:
         n_passed=(pl.col("gate") == "passed").sum(),
         n_failed=(pl.col("gate") == "failed").sum(),
         n_released=pl.col("released_at").filter(gate="passed").count(),
-        latest=pl.col("window_start").max(),
+        latest=pl.col("window_start").filter(pl.col("window_start") <= datetime.now(UTC)).max(),
         computed_at=pl.col("computed_at").max(),
     )
+    stops = stops_outside_ledger(inputs.lake)
+    unknown = dict.fromkeys(stages.columns) | {"n_passed": 0}
+    stopped = [unknown | {"stage": stop.name, "n_failed": len(stop.times)} for stop in stops]
     months: dict[date, dict[date, list[Run]]] = {}
     for day, windows in days.items():
         months.setdefault(day.replace(day=1), {})[day] = _runs(windows, stride)
     every = [window for windows in days.values() for window in windows]
     return Health(
         _sources(inputs),
-        stages.sort("stage").to_dicts(),
+        stages.sort("stage").to_dicts() + stopped,
         findings(held_windows(inputs.lake)),
-        _failures(inputs, set(ledger["gate_report"].drop_nulls())),
+        _failures(inputs, {*ledger["gate_report"].drop_nulls(), *(stop.report for stop in stops)}),
         dict(reversed(months.items())),
         [run for run in reversed(_runs(every, stride)) if run.state == MISSING][:GAPS_SHOWN],
         len(every),
