@@ -228,6 +228,22 @@ def test_in_the_area_one_word_of_the_query_is_enough(tmp_path):
     assert trial.table("collections").select("latitude", "longitude").row(0) == (6.5, 3.5)
 
 
+@pytest.mark.parametrize("year", [1970, 2019, 2099])
+def test_a_stray_date_dates_nothing_and_loses_no_link(trial, year):
+    lone = "https://news.example/lone"
+    trial.add([linking(1, 1, A), linking(9, 0, B, lone, created_at=at(0).replace(year=year, day=1))]).advance()
+    trial.add([linking(2, 2, B), linking(3, 30, B)]).advance()
+    assert trial.table("collections").select("start", "n_posts").row(0) == (at(1), 4)
+    assert trial.table("candidates").select("date", "url", "created_at").rows() == [
+        (at(0), A, at(1)),
+        (at(0), B, at(2)),
+        (at(24), A, at(1)),
+        (at(24), B, at(2)),
+        (at(24), lone, None),
+    ]
+    assert trial.pending() == []
+
+
 def test_the_command_opens_changes_fills_and_closes(tmp_path, capsys):
     trial = Collecting(tmp_path).add([linking(1, 1, A), linking(2, 30, B), post(3, 31, text="cats")])
     (tmp_path / "mine.csv").write_text("Our picks\n\nTitle;URL\nMap;https://gov.example/map\nOops;ftp://x\n")

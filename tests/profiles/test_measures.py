@@ -197,3 +197,9 @@ def test_distances_use_the_values_that_both_collections_have():
     values = comparable_values(profiles, ["a b", "e f"])
     assert values["topic_similarity"].to_list() == [0.5, 0, None, None]
     assert round(values["reading_level"][-1], 2) == 0.57
+
+
+def test_impossible_dates_are_not_the_first_or_last_publication():
+    days = [datetime(year, 1, 1, tzinfo=UTC) for year in (1970, 2001, 2020, 2099)]
+    summary = describe(pl.DataFrame({"url": "https://a.example/", "published_at": days})).summary
+    assert summary.select("first_published_at", "last_published_at", "n_dated").row(0) == (days[1], days[2], 2)

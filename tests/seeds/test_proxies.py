@@ -10,6 +10,7 @@ from groundswell.config.seeds import PROXIES
 from groundswell.errors import SettingsError
 from groundswell.seeds import Subject
 from groundswell.seeds.norm import collection_score, norm
+from groundswell.stages.seeds.standalone import rank_links
 from support.seeds import ARTICLE, QUERY, START, ranked
 
 
@@ -28,6 +29,19 @@ def test_popularity_gives_the_published_values():
     assert proxy("author_popularity", author_popularity=differences) == published
     followers = [each + 40 for each in differences]
     assert proxy("domain_popularity", domain_followers=followers, domain_following=[40] * 4) == published
+
+
+@pytest.mark.parametrize("start", [None, START])
+@pytest.mark.parametrize(("year", "own"), [(1970, None), (2023, 0), (2026, 0), (2099, None)])
+def test_a_stray_date_does_not_flatten_earliness(start, year, own):
+    times = [*(START + timedelta(hours=hours) for hours in (0, 1, 4)), START.replace(year=year, month=1)]
+    assert proxy("earliness", Subject(QUERY, start), created_at=times) == [1, 0.75, 0, own]
+
+
+def test_a_stray_date_is_not_when_a_link_was_first_posted():
+    times = [START.replace(year=2020), START, START + timedelta(hours=1), START + timedelta(hours=2)]
+    links = pl.DataFrame({"url": [f"https://{site}.example/" for site in "aabc"], "created_at": times})
+    assert rank_links(links, QUERY).sort("url")["created_at"].to_list() == times[1:]
 
 
 def test_reputation_gives_the_published_values():

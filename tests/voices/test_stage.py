@@ -71,6 +71,13 @@ def stream(ranked, tmp_path):
     return opened()
 
 
+def test_a_post_from_the_future_leaves_the_current_ranking_as_it_is(stream):
+    before = current_voices(stream.lake, "flood")
+    PostStore(stream.lake).upsert(frame("posts", [post("seer", 75 * 365 * 1440, "A flood", via="stream")]))
+    run(stream, "collections", "voices")
+    assert current_voices(stream.lake, "flood").equals(before)
+
+
 def test_no_published_table_repeats_a_posts_coordinates(stream):
     near = post("bola", 1700, "The flood is here https://near.example/flood", latitude=6.51234, longitude=3.52345)
     far = post("chen", 1701, "What a flood https://far.example/flood", latitude=51.51234, longitude=0.52345)

@@ -66,10 +66,15 @@ def _stages(lake: Lake, now: datetime) -> Iterator[Sample]:
         yield "run_duration_seconds", {"stage": stage}, run["seconds"]
         yield "run_success", {"stage": stage}, run["succeeded"] and not (stage == "topics" and n_held)
     for (stage,), rows in read_table(lake, "ledger").group_by("stage", maintain_order=True):
-        of_stage, day = {"stage": str(stage)}, rows.filter(pl.col("window_start") >= now - timedelta(days=1))
+        of_stage, day = (
+            {"stage": str(stage)},
+            rows.filter(pl.col("window_start").is_between(now - timedelta(days=1), now)),
+        )
         for state in contract("ledger").columns["state"].values or ():
             yield "windows", of_stage | {"state": state}, rows.filter(state=state).height
-        yield "newest_window_timestamp_seconds", of_stage, max(rows.filter(gate="passed")["window_start"], default=None)
+        # One post from the future must not make a stage that has stopped look current.
+        passed = rows.filter(pl.col("window_start") <= now, gate="passed")
+        yield "newest_window_timestamp_seconds", of_stage, max(passed["window_start"], default=None)
         if rows["n_posts"].count():
             yield "day_posts", of_stage, float(day["n_posts"].sum())
         if stage == "stories":

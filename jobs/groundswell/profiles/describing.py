@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 import polars.selectors as cs
 
+from groundswell.collections.strays import with_possible_times
 from groundswell.contracts import contract
 from groundswell.profiles import terms
 from groundswell.profiles.diversity import cosine_diversity, entity_diversity
@@ -45,8 +46,9 @@ def known_columns(links: pl.DataFrame) -> pl.DataFrame:
 
 def describe(links: pl.DataFrame, n_phrases: int = 10) -> Profile:
     """`links` have a crawl `url`, which may repeat, and whichever other columns of LINKS are known."""
+    links = with_possible_times(known_columns(links))
     # The sample of pairs for `entity_diversity` must not depend on the order given.
-    links = known_columns(links).sort("url", "collected_at", "published_at", "page_text").with_columns(HOST_OF_URL)
+    links = links.sort("url", "collected_at", "published_at", "page_text").with_columns(HOST_OF_URL)
     pages = links.filter(pl.col("page_text").str.contains(r"\w"))
     content, phrases, mentions = _content(pages, n_phrases)
     hosted = links.select("url", "host").drop_nulls()

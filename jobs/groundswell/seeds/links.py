@@ -3,6 +3,7 @@
 import polars as pl
 import polars.selectors as cs
 
+from groundswell.collections.strays import is_usual
 from groundswell.contracts import contract
 from groundswell.links.copies import originals
 from groundswell.seeds.terms import CHARACTERS_READ
@@ -25,10 +26,12 @@ def merged(rows: pl.DataFrame) -> pl.DataFrame:
     is_repeated = rows["key"].is_duplicated()
     if not is_repeated.any():
         return rows.drop("key")
-    repeated = rows.filter(is_repeated).unique(maintain_order=True)
+    is_stray = ~is_usual(rows["created_at"]) if "created_at" in rows else pl.lit(False)
+    repeated = rows.with_columns(is_stray=is_stray).filter(is_repeated).unique(maintain_order=True)
     if "n_posts" not in rows and "text" in rows:
         repeated = repeated.with_columns(n_posts=pl.lit(1, pl.Int64))
-    repeated = repeated.sort(cs.by_name("created_at", "posted_url", require_all=False), nulls_last=True)
+    repeated = repeated.sort(cs.by_name("is_stray", "created_at", "posted_url", require_all=False), nulls_last=True)
+    repeated = repeated.drop("is_stray")
     pages = repeated.group_by("key").agg(_merging(name, kind) for name, kind in repeated.drop("key").schema.items())
     return pl.concat([rows.filter(~is_repeated), pages], how="diagonal").drop("key")
 

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from groundswell.collections.strays import is_usual
 from groundswell.config.seeds import PROXIES
 from groundswell.places import distance_km, geocode
 from groundswell.seeds.subject import Subject
@@ -14,7 +15,6 @@ SHARES = ("expertise", "retrievability", "relevance", "reputation_broad", "reput
 
 def with_proxies(candidates: pl.DataFrame, subject: Subject) -> pl.DataFrame:
     """`candidates` have their `domain` and their `cosine` to the reference text."""
-    time = pl.coalesce("published_at", "created_at")
     author_km, domain_km = _distances(candidates, subject)
 
     def stated(name: str, otherwise: pl.Expr) -> pl.Expr:
@@ -31,7 +31,7 @@ def with_proxies(candidates: pl.DataFrame, subject: Subject) -> pl.DataFrame:
         "domain_popularity": popularity("domain"),
         "author_nearness": 1 - _scaled(author_km),
         "domain_nearness": 1 - _scaled(domain_km),
-        "earliness": 1 - _scaled((time - (subject.start or time.min())).dt.total_seconds().abs()),
+        "earliness": _earliness(candidates, subject),
         "expertise": stated("expertise", _share("n_domain_matches", "n_domain_pages")),
         "retrievability": stated("retrievability", 1 / pl.col("search_rank")),
         "relevance": stated("relevance", pl.col("cosine")),
@@ -42,11 +42,19 @@ def with_proxies(candidates: pl.DataFrame, subject: Subject) -> pl.DataFrame:
     return candidates.with_columns(stated(f"qp_{name}", value).alias(f"qp_{name}") for name, value in values.items())
 
 
-def _scaled(values: pl.Expr) -> pl.Expr:
+def _scaled(values: pl.Expr, among: pl.Expr | None = None) -> pl.Expr:
     """Min-max scaling. Values that are all the same are all 0."""
-    values = values.cast(pl.Float64)
+    values, among = values.cast(pl.Float64), (values if among is None else among).cast(pl.Float64)
     # Dividing by a scalar multiplies by its inverse, which can leave the largest value a hair off 1.
-    return ((values - values.min()) / (values.max() - values.min())).fill_nan(0).round(12)
+    return ((values - among.min()) / (among.max() - among.min())).fill_nan(0).round(12)
+
+
+def _earliness(candidates: pl.DataFrame, subject: Subject) -> pl.Expr:
+    """A stray time sets neither the start nor the scale."""
+    times = candidates.select(pl.coalesce("published_at", "created_at")).to_series()
+    time, usual = pl.lit(times), pl.lit(is_usual(times))
+    delay = (time - (subject.start or time.filter(usual).min())).dt.total_seconds().abs()
+    return 1 - _scaled(delay, among=delay.filter(usual)).clip(0, 1)
 
 
 def _share(part: str, whole: str) -> pl.Expr:

@@ -3,6 +3,7 @@
 import polars as pl
 
 from groundswell.collections.queries import Query
+from groundswell.collections.strays import with_possible_times
 from groundswell.config.seeds import SeedSettings
 from groundswell.contracts import contract
 from groundswell.seeds.copies import originals
@@ -28,7 +29,7 @@ def rank_candidates(
     """Rows of `seeds`, best first. `candidates` need only a distinct crawl `url` each. Rejected ones are left out."""
     stored = contract("candidates").conform(candidates)
     seeds = stored.hstack(candidates.drop(stored.columns, strict=False))
-    seeds = seeds.filter(pl.col("rejected").is_null())
+    seeds = with_possible_times(seeds.filter(pl.col("rejected").is_null()))
     if "prominence" not in seeds:
         seeds = seeds.with_columns(prominence=pl.lit(None, pl.Float64))
     if seeds.is_empty():

@@ -30,6 +30,7 @@ from groundswell.stages.collections.plan import DAY, Collection
 from groundswell.stages.collections.spells import by_voices
 from groundswell.stages.collections.state import Made, midnight, staged_file
 from groundswell.stages.stories.leads import first_reports
+from groundswell.times import ALL_TIME, Period
 from groundswell.urls.domains import domains
 from groundswell.urls.hosts import HostList
 
@@ -56,6 +57,12 @@ class ListTask:
     @property
     def n_members(self) -> int:
         return sum(day.n_posts for day in self.made.days.values())
+
+    @property
+    def dated(self) -> Period:
+        """Members outside it have stray dates."""
+        days = self.collection.dated_days({day: made.n_posts for day, made in self.made.days.items()})
+        return Period(midnight(days[0]), midnight(days[-1] + DAY)) if days else ALL_TIME
 
     def members(self) -> pl.LazyFrame:
         if not self.member_files:
@@ -91,14 +98,16 @@ def _sightings(task: ListTask, members: pl.LazyFrame, found: pl.DataFrame) -> pl
         resolutions=StoreTable(lake, "resolutions").scan(),
         allowed=HostList(task.stream.settings.net.allow_hosts),
     )
-    seen = pl.concat([in_posts(members), in_found_links(found)], how="diagonal_relaxed")
+    times = pl.when(task.dated.holds(pl.col("created_at"))).then(pl.col("created_at", "published_at"))
+    seen = pl.concat([in_posts(members).with_columns(times), in_found_links(found)], how="diagonal_relaxed")
     seen = with_posts_replaced(seen, address, partial(_links_of_posts, task))
     if (leads := _leads(task, members)).height:
         opening = task.collection.opening
         leads = judged(address(leads), seen["key"], opening["query"], may_be_fetched=not end_of(opening))
         seen = pl.concat([seen, leads], how="diagonal_relaxed")
     seen = seen.filter(~Forgotten.of(lake).owns(seen["url"]))
-    firsts = first_reports(task.stream, task.collection.period, seen["id"]).with_columns(is_first_report=True)
+    dated_ids = seen["id"].filter(seen["created_at"].is_not_null())
+    firsts = first_reports(task.stream, task.collection.period, dated_ids).with_columns(is_first_report=True)
     return with_matches(seen, firsts, KEY)
 
 
@@ -156,12 +165,12 @@ def _described(task: ListTask, members: pl.LazyFrame) -> Row:
     for day in task.made.days.values():
         vocabulary.update(day.vocabulary)
     latitude, longitude = _epicentre(opening, members, task.n_members)
-    is_events = opening["opened_by"] == "event"
+    is_events, time = opening["opened_by"] == "event", pl.col("created_at")
     return opening | {
         "label": (opening["label"] if is_events else opening["query"]) or opening["collection"],
         "state": "closed" if end_of(opening) else "open",
         "event_id": opening["merged_into"] or opening["event_id"],
-        "start": opening["since"] or members.select(pl.min("created_at")).collect().item(),
+        "start": opening["since"] or members.select(time.filter(task.dated.holds(time)).min()).collect().item(),
         "end": end_of(opening),
         "latitude": latitude,
         "longitude": longitude,

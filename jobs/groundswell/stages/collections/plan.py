@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from groundswell.collections.opening import Row, end_of
+from groundswell.collections.strays import possible_days, usual_days
 from groundswell.lake.contents import version_of, versions_by_folder
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.layout import day_of
@@ -44,6 +45,11 @@ class Collection:
     def period(self) -> Period:
         return Period(self.opening["since"], end_of(self.opening))
 
+    def dated_days(self, n_posts: dict[date, int]) -> list[date]:
+        """The days with members, without those of a stray date. Its posts belong all the same, but date nothing."""
+        days = possible_days(day for day, count in n_posts.items() if count)
+        return days if self.opening["since"] or not days else days[days.index(usual_days(n_posts)[0]) :]
+
     @property
     def stale_days(self) -> list[date]:
         done = {day: made.version for day, made in self.made.days.items()}
@@ -66,12 +72,14 @@ class Plan:
 
     def lists(self, collection: Collection, n_posts: dict[date, int]) -> dict[date, str]:
         """The version of each daily list to keep. Only the newest takes in what is fetched later."""
-        versions, chain = {}, ""
+        versions, dated = {}, collection.dated_days(n_posts)
+        # Later posts can show an early one to be a stray, which changes every list.
+        chain = "".join(str(day) for day in sorted(n_posts) if n_posts[day] and day < dated[0])
         for day, version in sorted(collection.days.items()):
             # A tracked author's links may come on a day with no members.
             if n_posts[day] or collection.spells.height:
                 chain = digest(chain, version, self.story_stamps.get(day))
-            if n_posts[day]:
+            if day in dated:
                 versions[day] = chain
         newest = max(versions, default=(collection.opening["since"] or collection.opening["opened_at"]).date())
         versions[newest] = digest(chain, collection.link_inputs)

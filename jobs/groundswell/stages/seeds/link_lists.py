@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from groundswell.collections.strays import with_possible_times
 from groundswell.config import Settings
 from groundswell.errors import InputError
 from groundswell.ingest import values
@@ -49,7 +50,8 @@ def read_links(links: Links, settings: Settings, mapping: Mapping[str, str], rep
         frame = pl.DataFrame(links) if is_table else pl.DataFrame({"url": list(links)}, {"url": pl.String})
         sources = [("The list", [Cells(line_range(1, frame.height), frame.to_dict(), frame.columns)])]
     parts = [usable_links(name, cells, columns, settings, report) for name, cells in sources]
-    return with_copies(merged(pl.concat([pl.DataFrame(schema={"url": pl.String}), *parts], how="diagonal")))
+    rows = pl.concat([pl.DataFrame(schema={"url": pl.String}), *parts], how="diagonal")
+    return with_copies(merged(with_possible_times(rows)))
 
 
 def cells_of_file(reading: Reading, columns: LinkColumns) -> list[Cells]:

@@ -1,11 +1,13 @@
 """Decides which days of which collections are to be ranked again."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 
 import polars as pl
 
+from groundswell.collections.strays import possible_days
 from groundswell.config.voices import VoiceSettings
 from groundswell.hashing import stable_hash
 from groundswell.lake.contents import version_of
@@ -59,7 +61,14 @@ def inputs_of(stream: Stream) -> dict[str, Inputs]:
     """Of each collection that has posts."""
     files = by_collection(stream.lake, "collection_posts")
     rows = {row["collection"]: row for row in read_table(stream.lake, "collections").to_dicts()}
-    return {name: Inputs(stream.posts_lake, rows[name], files[name]) for name in sorted(rows.keys() & files.keys())}
+    names = sorted(rows.keys() & files.keys())
+    return {name: Inputs(stream.posts_lake, rows[name], _dated(files[name], rows[name]["start"])) for name in names}
+
+
+def _dated(files: list[Path], start: datetime | None) -> list[Path]:
+    """Without the days of stray dates."""
+    days = possible_days(filter(Period(start).touches, map(day_of, files)))
+    return [path for path in files if day_of(path) in days]
 
 
 def plan_voices(stream: Stream, period: Period) -> Plan:
