@@ -27,7 +27,7 @@ def outcome(tmp_path, *contents, url=A, since=START, warnings=None):
     answers = defaultdict(list)
     for content in contents:
         (path := tmp_path / "given").write_bytes(content.encode() if isinstance(content, str) else content)
-        for answer in answers_in(path, {page_key(url)}, [] if warnings is None else warnings):
+        for answer in answers_in(path, {page_key(url): None}, [] if warnings is None else warnings):
             answers[answer.key].append(answer)
     return outcome_of(url, answers, since)
 
@@ -48,6 +48,7 @@ SAVED = {
     "a revisit since the event": [record(A, at=EARLIER, fields=SAME), record(A, None, kind="revisit", fields=SAME)],
     "a revisited redirect": [redirect(A, B, kind="revisit"), record(B)],
     "an article on errors": [record(A, body=article("Page not found", PROSE * 9))],
+    "a picture": [record(A, body='<html><body><img src="map.png"></body></html>')],
     "a resource": [record(A, None, "text", kind="resource")],
     "a long head": [record(A, body="x" * 3_000_000, headers="Set-Cookie: " + "c" * 9000)],
 }
@@ -69,6 +70,11 @@ MISSED = {
     "is cut": [record(A, fields="WARC-Truncated: time")],
     "body is cut": [record(A, body="ff\r\nhalf", headers="Transfer-Encoding: chunked")],
     "is empty": [record(A, body="")],
+    "body is empty": [record(A, body=" \r\n")],
+    "page is empty": [record(A, body="<html><head><title>News</title></head><body><div>&nbsp;</div></body></html>")],
+    "soft 404": [record(A, body=article("お探しのページは見つかりませんでした｜新聞", "申し訳ありません。"))],
+    "page says": [record(A, body=article("الصفحة غير موجودة - الأخبار", "عذرا"))],
+    "to a page, and": [record(A, body=f'<html><script>location.replace("{B}")</script></html>')],
     "no HTTP answer": [record(A, None, "")],
 }
 

@@ -92,7 +92,7 @@ def urls(path):
 
 
 def answers(path):
-    return list(answers_in(path, {page_key(valid.URL)}, []))
+    return list(answers_in(path, {page_key(valid.URL): None}, []))
 
 
 def body(encoding):

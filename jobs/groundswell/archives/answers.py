@@ -25,7 +25,7 @@ class Answer(NamedTuple):
     location: str | None = None
     """Where it sends a browser."""
     fault: str | None = None
-    """Why its body is not whole."""
+    """Why its body is not the whole page."""
     title: str | None = None
     """Kept only for a short page, whose title may show it to be a wall or a soft 404."""
 

@@ -9,8 +9,8 @@ from yarl import URL
 from groundswell.archives.answers import Answer, page_key
 from groundswell.archives.cdx import IndexReader
 from groundswell.archives.outcomes import ABSENT, TOO_EARLY, Outcome, judged, outcome_of
+from groundswell.archives.page_bodies import with_content
 from groundswell.archives.timemaps import Link, http_date, links_in
-from groundswell.archives.warc_answers import with_content
 from groundswell.config import Settings
 from groundswell.lake import Lake
 from groundswell.net import Client, FetchError, RefusedError, Request, Response, StatusError

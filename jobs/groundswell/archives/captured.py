@@ -11,6 +11,7 @@ import polars as pl
 from groundswell.archives.answers import Answer, page_key
 from groundswell.archives.crawl_files import crawl_files
 from groundswell.archives.deliveries import Delivery, behind
+from groundswell.archives.known_texts import wanted_pages
 from groundswell.archives.outcomes import BEST_LAST, outcome_of
 from groundswell.archives.retries import with_crawl_marks
 from groundswell.archives.spool import answers_for, answers_from, remember, spooled
@@ -74,7 +75,7 @@ def captured(
     keys = {url: page_key(url) or url for url in since}
     warm_up()
     with replace(lake, stages_alone=True).staging() as staging:
-        given, warnings = spooled(paths, set(keys.values()), staging, settings.engine.workers)
+        given, warnings = spooled(paths, wanted_pages(lake, since), staging, settings.engine.workers)
         seen = _last_tried(given, keys)
         with lake.lease("captured"):
             recent = remember(lake, given)

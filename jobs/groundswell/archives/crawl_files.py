@@ -11,6 +11,7 @@ from typing import IO, cast
 
 from groundswell.archives.answers import Answer
 from groundswell.archives.cdx import IndexReader
+from groundswell.archives.known_texts import Wanted
 from groundswell.archives.warc_answers import arc_answers, warc_answers
 from groundswell.errors import InputError
 from groundswell.ingest.decoding import encoding_of
@@ -37,7 +38,7 @@ def crawl_files(paths: Iterable[Path]) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
-def answers_in(path: Path, wanted: set[str], warnings: list[str]) -> Iterator[Answer]:
+def answers_in(path: Path, wanted: Wanted, warnings: list[str]) -> Iterator[Answer]:
     """A file that is cut or damaged gives what comes before the fault, and a warning."""
     with path.open("rb") as file:
         if not file.peek(2).startswith(b"PK"):
@@ -54,7 +55,7 @@ def answers_in(path: Path, wanted: set[str], warnings: list[str]) -> Iterator[An
             raise InputError(f"Cannot read {path}: the WACZ package is cut short or damaged ({error}).") from None
 
 
-def _answers(file: IO[bytes], name: str, wanted: set[str], warnings: list[str]) -> Iterator[Answer]:
+def _answers(file: IO[bytes], name: str, wanted: Wanted, warnings: list[str]) -> Iterator[Answer]:
     if not file.seekable():
         raise InputError(f"{name} is a pipe. {FORMATS}")
     is_gzip = file.read(2) == GZIP_MAGIC
@@ -70,7 +71,7 @@ def _answers(file: IO[bytes], name: str, wanted: set[str], warnings: list[str]) 
         if head.lstrip().startswith(b"WARC/"):
             yield from warc_answers(file, wanted)
         elif head.startswith(b"filedesc://"):
-            yield from arc_answers(file, name)
+            yield from arc_answers(file, name, wanted)
         else:
             plain = decompressed(name, cast("io.BufferedReader", file), file.tell) if is_gzip else file
             yield from _indexed(io.TextIOWrapper(plain, encoding_of(head, "utf-8"), "replace"), name, warnings)

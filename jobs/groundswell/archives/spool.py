@@ -10,6 +10,7 @@ import polars as pl
 
 from groundswell.archives.answers import Answer, page_key
 from groundswell.archives.crawl_files import answers_in
+from groundswell.archives.known_texts import Wanted
 from groundswell.archives.outcomes import MOST_REDIRECTS
 from groundswell.engines.processes import BYTES_WORTH_PROCESSES, submit_to
 from groundswell.lake import Lake
@@ -23,10 +24,10 @@ TYPES = {"at": pl.Datetime("us", "UTC"), "status": pl.Int64(), "is_revisit": pl.
 SCHEMA = pl.Schema({name: TYPES.get(name, pl.String()) for name in Answer._fields})
 
 
-def spooled(paths: Sequence[Path], keys: set[str], staging: Path, workers: int | None) -> tuple[list[Path], list[str]]:
+def spooled(paths: Sequence[Path], wanted: Wanted, staging: Path, workers: int | None) -> tuple[list[Path], list[str]]:
     """The files written to `staging`, and warnings. A large crawl is read on several cores, a file to each."""
     workers = workers if sum(path.stat().st_size for path in paths) >= BYTES_WORTH_PROCESSES else 1
-    readings = (submit_to(workers, _spool, path, keys, staging / str(number)) for number, path in enumerate(paths))
+    readings = (submit_to(workers, _spool, path, wanted, staging / str(number)) for number, path in enumerate(paths))
     files, warnings = list[Path](), list[str]()
     with progress("Reading", len(paths), "files") as advance:
         for reading in readings if workers == 1 else list(readings):
@@ -37,9 +38,9 @@ def spooled(paths: Sequence[Path], keys: set[str], staging: Path, workers: int |
     return files, warnings
 
 
-def _spool(path: Path, keys: set[str], stem: Path) -> tuple[list[Path], list[str]]:
+def _spool(path: Path, wanted: Wanted, stem: Path) -> tuple[list[Path], list[str]]:
     files, warnings = list[Path](), list[str]()
-    answers = answers_in(path, keys, warnings)
+    answers = answers_in(path, wanted, warnings)
     while batch := list(islice(answers, ROWS_A_FILE)):
         files.append(stem.with_suffix(f".{len(files)}.parquet"))
         pl.DataFrame(dict(zip(SCHEMA, zip(*batch, strict=True), strict=True)), SCHEMA).write_parquet(files[-1])

@@ -7,15 +7,10 @@ from typing import IO
 
 from fastwarc.warc import ArchiveIterator, WarcRecord, WarcRecordType
 
-from groundswell.archives.answers import EMPTY_BODY, Answer, page_key, plain_digest
+from groundswell.archives.answers import Answer, page_key, plain_digest
+from groundswell.archives.known_texts import Wanted
+from groundswell.archives.page_bodies import with_content
 from groundswell.errors import InputError
-from groundswell.links.texts import titled
-from groundswell.links.verdicts import NOT_FOUND
-from groundswell.links.visits import Visit
-from groundswell.links.walls import TITLE as WALL_TITLE
-from groundswell.pages.markup import HEAD_BYTES as MARKUP_BYTES
-from groundswell.pages.markup import refresh_url
-from groundswell.pages.reading import read_content
 from groundswell.urls.web import web_url
 from groundswell.warc.bodies import BodyError, BodyTooLargeError
 from groundswell.warc.reader import STATUS_LINE, Record, read_records
@@ -28,36 +23,35 @@ FIELD = re.compile(
 )
 LENGTH = re.compile(rb"\n[Cc]ontent-[Ll]ength: *(\d{1,18})\s")
 BLANK_LINE = re.compile(rb"\n\r?\n")
-TITLE = re.compile(rb"<title[^>]{0,200}>([^<]{1,300})<", re.IGNORECASE)
-REFRESH = re.compile(rb"<meta[^>]{0,200}http-equiv\W{1,4}refresh", re.IGNORECASE)
 CUT = "its body is cut short"
 
 
-def warc_answers(file: IO[bytes], wanted: set[str]) -> Iterator[Answer]:
+def warc_answers(file: IO[bytes], wanted: Wanted) -> Iterator[Answer]:
     """Raises OSError where the file is cut or damaged. The pages that `wanted` keys redirect to are added to them."""
     for record in ArchiveIterator(file, record_types=KINDS, parse_http=False, max_header_len=LONGEST_HEAD):
         url = (record.headers.get("WARC-Target-URI") or "").strip("<> ")
         if key := page_key(url):
-            answer = _answer(record, key, url, key in wanted)
+            answer = _answer(record, key, url, wanted)
             if answer.location and key in wanted:
-                wanted.add(page_key(answer.location) or key)
+                wanted.setdefault(page_key(answer.location) or key, wanted[key])
             yield answer
 
 
-def arc_answers(file: IO[bytes], name: str) -> Iterator[Answer]:
+def arc_answers(file: IO[bytes], name: str, wanted: Wanted) -> Iterator[Answer]:
     """Raises OSError where the file is cut or damaged."""
     try:
         for record in read_records(file, name, LARGEST_EXAMINED):
             if (key := page_key(record.url)) and record.fetched_at:
                 answer = Answer(key, record.url, record.fetched_at, record.status)
-                yield _examined(answer, record) if record.status == 200 else _with_location(answer, record.headers)
+                is_page = record.status == 200
+                yield _examined(answer, record, wanted) if is_page else _with_location(answer, record.headers)
     except InputError as error:
         raise OSError(str(error).removeprefix(f"Cannot read {name}: ").rstrip(".")) from None
 
 
-def _answer(record: WarcRecord, key: str, url: str, is_wanted: bool) -> Answer:
+def _answer(record: WarcRecord, key: str, url: str, wanted: Wanted) -> Answer:
     fields, reader, size, kind = record.headers, record.reader, record.content_length, record.record_type
-    is_examined = is_wanted and size <= LARGEST_EXAMINED
+    is_examined = key in wanted and size <= LARGEST_EXAMINED
     block = reader.read(size if is_examined else HEAD_BYTES)
     if len(block) < size and b"\r\n\r\n" not in block:
         block += reader.read(LONGEST_HEAD)
@@ -77,7 +71,7 @@ def _answer(record: WarcRecord, key: str, url: str, is_wanted: bool) -> Answer:
     if not is_examined:
         return answer
     return _examined(
-        answer, Record("response", url, at, status, _headers(head), block[start:], "", None, LARGEST_EXAMINED)
+        answer, Record("response", url, at, status, _headers(head), block[start:], "", None, LARGEST_EXAMINED), wanted
     )
 
 
@@ -86,12 +80,13 @@ def _with_location(answer: Answer, headers: dict[str, str]) -> Answer:
     return answer._replace(location=web_url(location, answer.url)) if location else answer
 
 
-def _examined(answer: Answer, record: Record) -> Answer:
+def _examined(answer: Answer, record: Record, wanted: Wanted) -> Answer:
     try:
         body = record.body()
     except BodyError as error:
         return answer if isinstance(error, BodyTooLargeError) else answer._replace(fault=CUT)
-    return with_content(answer, body, record.headers.get("content-type", ""), record.headers.get("refresh", ""))
+    content_type, refresh = (record.headers.get(name, "") for name in ("content-type", "refresh"))
+    return with_content(answer, body, content_type, refresh, wanted.get(answer.key))
 
 
 def _http_head(block: bytes) -> tuple[int | None, bytes, int]:
@@ -109,21 +104,6 @@ def _headers(head: bytes) -> dict[str, str]:
 
 def _is_chunked(head: bytes) -> bool:
     return "transfer-encoding" in _headers(head)
-
-
-def with_content(answer: Answer, body: bytes, content_type: str, refresh: str = "") -> Answer:
-    """Adds what shows that a page is not the article. Reading its text is slow, so only a suspect is read."""
-    if not (body or refresh):
-        return answer._replace(fault=EMPTY_BODY)
-    title = (
-        " ".join(found[1].decode(errors="replace").split()) if (found := TITLE.search(body, 0, MARKUP_BYTES)) else None
-    )
-    if not (titled(title, NOT_FOUND) or titled(title, WALL_TITLE) or refresh or REFRESH.search(body, 0, MARKUP_BYTES)):
-        return answer
-    content, onward = read_content(body, content_type, answer.url), refresh_url(body, content_type, refresh, answer.url)
-    visit = Visit((answer.url,), answer.status, text=content.text, refresh_url=onward)
-    location = visit.onward if page_key(visit.onward or "") != answer.key else None
-    return answer._replace(location=location, title=title if visit.is_short else None)
 
 
 def _date(text: str) -> datetime:

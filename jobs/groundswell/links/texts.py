@@ -17,5 +17,5 @@ def likeness(one: set[str], other: set[str]) -> float:
 
 def titled(title: str | None, pattern: re.Pattern[str]) -> bool:
     """Whether the title is just that, apart from a site's name. "Missing hiker not found" is a headline."""
-    parts = re.split(r"\s+[-|–—·•»/]\s+|[:!]\s+", title or "")
+    parts = re.split(r"\s+[-|–—·•»/]\s+|[:!]\s+|｜", title or "")
     return any(pattern.fullmatch(part.strip(" .…!?")) for part in parts)

@@ -22,7 +22,11 @@ NOT_FOUND = re.compile(
     r"(?:(?:was |is )?not found|(?:can ?not|can.t|could not) be found)"
     r"|(?:this )?(?:page|article|story|content) (?:does ?n.t exist|no longer exists|is no longer available)"
     r"|seite nicht gefunden|página no encontrada|page (?:introuvable|non trouvée)|página não encontrada"
-    r"|pagina non trovata|страница не найдена",
+    r"|(?:404 )?(?:pagina non trovata|pagina niet gevonden|страница не найдена|сторінку не знайдено|sayfa bulunamadı"
+    r"|sidan (?:hittades inte|kunde inte hittas)|nie znaleziono strony|halaman tidak ditemukan|không tìm thấy trang"
+    r"|(?:お探しの|指定された)?(?:ページ|記事)[がは]見つかりません(?:でした)?。?|页面(?:不存在|未找到)|找不到(?:页面|網頁|頁面)"
+    r"|페이지를 찾을 수 없습니다|(?:عذر[اً]+،? )?(?:الصفحة (?:المطلوبة )?غير موجودة|لم يتم العثور على الصفحة)"
+    r"|صفحه (?:مورد نظر )?(?:یافت|پیدا) نشد|הדף לא נמצא|पेज नहीं मिला)",
     re.IGNORECASE,
 )
 HOME = re.compile(r"[^/?#]+(?:/(?:home|(?P<locale>[a-z]{2}(?:[-_][a-zA-Z]{2})?)))?")
