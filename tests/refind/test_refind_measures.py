@@ -112,7 +112,7 @@ def test_overlap_and_recall_of_a_month_in_the_last_day():
         f"My searches\n\n{CLEAN.replace('query,date,page,url', 'Keyword,Day,Page,Link')},,,\n".encode("utf-16"),
         CLEAN.replace("page", "rank").replace(",2,", ",11,").encode(),
         (CLEAN + CLEAN).encode(),
-        CLEAN.replace("https://a/", "https://a/?srsltid=1")
+        CLEAN.replace("https://a/", "https://a/?srsltid=1&utm_source=news")
         .replace("http://a/", "https://www.google.com/url?q=http://a/&ved=2")
         .encode(),
         CLEAN.replace("\n", ",\n").replace("url,", "url,vertical").encode(),

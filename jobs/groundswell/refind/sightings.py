@@ -6,8 +6,6 @@ from groundswell.urls.crawl import crawl_url
 
 SEARCH = ["query", "vertical"]
 RESULTS_A_PAGE = 10
-# Google wraps or marks a link anew for each search, so it would never be found again.
-MARKED = r"[?&]srsltid=|^https?://www\.google\.com/url\?"
 
 
 def sightings(results: pl.DataFrame) -> pl.DataFrame:
@@ -15,7 +13,8 @@ def sightings(results: pl.DataFrame) -> pl.DataFrame:
 
     `step` numbers a search's observed days from 0. A link is its address without the scheme, and has its best page.
     """
-    marked = results["url"].filter(results["url"].str.contains(MARKED))
+    # Engines wrap or mark a link anew for each search, so it would never be found again.
+    marked = results["url"].filter(results["url"].str.contains("?", literal=True)).unique()
     link = pl.col("url").replace({url: crawl_url(url) or url for url in marked}).str.replace(r"^(?i:https?)://", "")
     # A search engine ignores case.
     query = pl.col("query").min().over(pl.col("query").str.to_lowercase())
