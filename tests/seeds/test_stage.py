@@ -53,6 +53,19 @@ def stream(lake, settings):
     return Stream.open(settings)
 
 
+def test_an_excluded_link_is_a_seed_only_if_a_member_posted_it(stream):
+    put_collections(stream.lake, flood=QUERY, cup="jaguar -car")
+    rows = [
+        link("https://a.example/car", "Jaguar", origins=["search"], n_posts=0),
+        link("https://b.example/car", "Jaguar", origins=["post"], n_posts=1),
+        link("https://c.example/cub", "Jaguar", origins=["search"], n_posts=0),
+    ]
+    put_candidates(stream.lake, "cup", START, rows)
+    run(stream)
+    [seeds] = read_current(stream.lake, "seeds", "cup")
+    assert seeds["rank", "domain"].rows() == [(1, "c.example"), (2, "b.example")]
+
+
 def test_each_collection_is_ranked_for_its_own_query(stream):
     assert run(stream) == "Seeds: the gate passed; ranked 10 seeds in 2 collections."
     cup, flood = read_current(stream.lake, "seeds")

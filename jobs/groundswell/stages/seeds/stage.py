@@ -9,6 +9,7 @@ from groundswell.gates import Evidence, evidence, warm_up
 from groundswell.lake.results import write_slice
 from groundswell.lake.streams import Stream
 from groundswell.seeds import rank_candidates
+from groundswell.seeds.reasons import EXCLUDED
 from groundswell.stages.daily import DailyTable, digest, map_by_collection, ranked, work_on
 from groundswell.stages.seeds.slices import Slice, orphans, slices_of
 from groundswell.stages.work import Work
@@ -47,6 +48,9 @@ def rank_slice(task: tuple[Slice, Path]) -> Evidence:
     each, staged = task
     candidates, stamp = each.read()
     seeds = rank_candidates(each.voices.with_prominence(candidates), each.subject, each.settings)
+    # A search is not told of the exclusions, and no member speaks for what only it found.
+    is_unwanted = pl.col("reasons").list.contains(EXCLUDED) & pl.col("n_posts").eq_missing(0)
+    seeds = seeds.filter(~is_unwanted).with_columns(rank=pl.int_range(1, pl.len() + 1))
     write_slice(seeds, staged, stamp)
     return evidence("seeds", seeds)
 
