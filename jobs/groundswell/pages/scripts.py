@@ -7,7 +7,7 @@ _LOCATION = r"(?<![\w.$])(?<!var )(?<!let )(?<!const )(?:(?:window|document|top|
 TOKEN = re.compile(
     rf"{_LOCATION}(?:\.(?:replace|assign)\s*+\(|(?:\.href)?\s*+=)\s*+(?P<target>{_STRING}|\w++)(?!\s*[+.(\[?|&])"
     rf"|(?<![\w.])(?P<name>\w++)\s*+=\s*+(?P<value>{_STRING})(?!\s*[+.])"
-    rf"|(?P<ignored>{_STRING}|//.*|/\*(?s:.*?)(?:\*/|\Z))|(?P<mark>[{{}};])|\w+|\S"
+    rf"|{_STRING}|[\"'].*|//.*|/\*(?s:.*?)(?:\*/|\Z)|(?P<mark>[{{}};])|\w+|\S"
 )
 CONDITION = re.compile(r"(?<!\w)(?:if|else|switch|case|catch|for|while)(?!\w)|\?|& &|\| \|")
 FUNCTION = re.compile(r"(?<!\w)function(?!\w)|= >")

@@ -30,9 +30,13 @@ def crawl_url(link: str) -> str | None:
 
     Passwords, tracking parameters and redirectors that spell out their target go. Escapes and order stay.
     """
-    url = _cleaned(link)
-    while url and (inner := target(url.partition("://")[2])) and (cleaned := _cleaned(inner)):
-        url = cleaned
+    # Taking one thing away may uncover another.
+    while (url := _cleaned(link)) is not None:
+        if inner := target(url.partition("://")[2]):
+            url = _cleaned(inner) or url
+        if url == link:
+            break
+        link = url
     return url
 
 
@@ -54,7 +58,7 @@ def _cleaned(link: str) -> str | None:
         mark, query = "?" if kept else "", kept
     url = f"{scheme}://{authority}/{path}{mark}{query}"
     if "%" in url[-3:] and (marks := ESCAPED_INVISIBLE.search(url)):
-        return _cleaned(url[: marks.start()])
+        url = url[: marks.start()]
     if tweeted := TWEETED.match(url):
         return tweeted[0]
     route = ROUTE.match(link, link.find("#")) if "#" in link else None
