@@ -4,9 +4,11 @@ from datetime import UTC, datetime
 import polars as pl
 import pytest
 
+from groundswell import review
 from groundswell.cli.main import main
 from groundswell.expand import resolving
 from groundswell.lake.delta import StoreTable
+from groundswell.maintenance.forgetting import forget
 from groundswell.stages.collections import curated, openings
 from groundswell.urls.keys import url_key
 from support.collecting import Collecting, prose
@@ -285,3 +287,20 @@ def test_a_link_that_an_earlier_release_fetched_with_its_tracking_keeps_its_verd
         "https://news.example/a": None,
         "http://www.news.examp/a": "its host does not end in a top-level domain",
     }
+
+
+def test_links_to_a_forgotten_author_stay_out_and_their_page_is_not_fetched_again(trial, site):
+    site.on("/@jane/12", page("My house"))
+    site.on("/short", moved("/@jane/12"))
+    site.on("/stub", page("Redirecting", "One moment.", refreshing("/@jane/12")))
+    assert list(resolved(trial, site.url("/short"))) == [site.url("/@jane/12")]
+    review.decide(trial.settings, "pin", site.url("/short"))
+    forget(trial.settings, site.url("/@jane"))
+    trial.advance()
+    assert trial.seeds() == []
+    assert review.decisions(trial.settings).is_empty()
+    site.seen.clear()
+    resolved(trial, site.url("/short?again"), site.url("/stub"), site.url(f"/web/1/{site.url('/@jane')}"))
+    assert (len(trial.candidates()), trial.seeds()) == (3, [])
+    assert site.requests_to("/@jane/12") == []
+    assert "jane" not in trial.table("pages").write_json() + trial.table("resolutions").write_json()

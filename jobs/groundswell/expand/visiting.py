@@ -6,8 +6,12 @@ import time
 from collections.abc import Iterable
 from dataclasses import replace
 
+import polars as pl
+
 from groundswell.config.net import NetSettings
 from groundswell.lake import Lake
+from groundswell.lake.forgotten import Forgotten
+from groundswell.links.verdicts import FORGOTTEN
 from groundswell.links.visits import Visit
 from groundswell.net import Client, FetchError, RefusedError, Request, Response, Validators
 from groundswell.net.errors import TransientError
@@ -30,6 +34,10 @@ class Visitor(Client):
         self._seen: dict[str, Visit] = {}
         """Each link's visit, without the page's content."""
         self._unknown_pages: dict[str, Visit | None] = {}
+        self._forgotten = Forgotten.of(lake)
+
+    def objection(self, url: str) -> str | None:
+        return FORGOTTEN if self._forgotten and self._forgotten.owns(pl.Series([url])).item() else None
 
     async def fetch(self, request: Request) -> Response:
         link = request.url
@@ -61,7 +69,8 @@ class Visitor(Client):
             content = {name: page[name] for name in ("title", "text", "published_at", "canonical_url")}
             visits[link] = replace(seen, hops=(link, *seen.hops[1:]), is_html=page["media_type"] == HTML, **content)
         stubs = {link: onward for link, visit in visits.items() if refreshes and (onward := visit.onward)}
-        further = await self.visit(set(stubs.values()), refreshes - 1)
+        refused = {url: Visit((url,), error=reason) for url in stubs.values() if (reason := self.objection(url))}
+        further = refused | await self.visit(set(stubs.values()) - refused.keys(), refreshes - 1)
         for link, onward in stubs.items():
             visits[link] = replace(further[onward], hops=visits[link].hops + further[onward].hops)
         return visits

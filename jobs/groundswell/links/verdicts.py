@@ -32,6 +32,7 @@ NOT_FOUND = re.compile(
 HOME = re.compile(r"[^/?#]+(?:/(?:home|(?P<locale>[a-z]{2}(?:[-_][a-zA-Z]{2})?)))?")
 SAME_PAGE_FROM, SAME_ARTICLE_FROM = 0.8, 0.6
 WALL = "a consent, login or robot check stands in front of it"
+FORGOTTEN = "it leads to a page of an author who was forgotten"
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ class Verdict:
 def judge(visit: Visit, unknown_page: Visit | None) -> Verdict:
     """`unknown_page` is what the site that answered gives for a path that cannot exist."""
     url = _crawlable(visit.url)
+    if visit.error == FORGOTTEN:
+        return Verdict("rejected", _crawlable(visit.hops[0]), FORGOTTEN)
     if before := before_wall(visit):
         return Verdict("unread", _crawlable(before), WALL)
     if visit.status is None:

@@ -7,6 +7,7 @@ from groundswell.lake.files import replacing
 from groundswell.lake.ledger import Ledger
 from groundswell.lake.streams import Stream
 from groundswell.maintenance.erased import Erased
+from groundswell.maintenance.short_links import reject_links_to_their_pages
 from groundswell.maintenance.tables import erase_from_nights, erase_results, erase_stored_rows
 from groundswell.maintenance.tally import Tally
 from groundswell.maintenance.traces import redact_checkpoints, redact_crawls, redact_diagnostics
@@ -20,6 +21,8 @@ from groundswell.times import Period
 def erase(stream: Stream, erased: Erased, engine_name: str, tally: Tally) -> None:
     """Rows go first and directly, so that a failed or disabled recomputation leaves none of them."""
     lake = stream.lake
+    if not tally.dry_run:
+        reject_links_to_their_pages(lake, erased)
     erase_stored_rows(lake, erased, tally)
     erase_results(lake, erased, tally)
     redact_checkpoints(lake, erased, tally)

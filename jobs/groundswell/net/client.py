@@ -77,10 +77,16 @@ class Client:
         """Returns once all that was archived is on disk. Call it before moving a cursor."""
         self._archive.flush()
 
+    def objection(self, url: str) -> str | None:
+        """A subclass's reason not to ask for an address, even by way of a redirect."""
+        return None
+
     async def _follow(self, request: Request, *, obeys_robots: bool, target: Path | None = None) -> Response:
         hop = Hop.first(request)
         passed: list[str] = []
         while True:
+            if reason := self.objection(hop.shown):
+                raise RefusedError(passed[-1] if passed else hop.shown, reason)
             if obeys_robots:
                 self._pace_of(hop.url.raw_authority).crawl_delay = await self._robots.admit(hop)
             response = await self._with_retries(hop, target)

@@ -20,8 +20,7 @@ from groundswell.review.targets import Target, target_of
 from groundswell.review.verdicts import (
     EVERY_COLLECTION,
     NO_COLLECTION,
-    bearing_on,
-    pages_behind,
+    matches,
     redirects,
     stored_decisions,
     with_page_keys,
@@ -159,12 +158,10 @@ def _record(lake: Lake, rows: list[Row]) -> pl.DataFrame:
 
     seeds = pl.concat(part.select("collection", "url") for part in read_current(lake, "seeds"))
     leads = redirects(lake)
-    found = bearing_on(seeds, with_page_keys(lake, made), pages_behind(seeds["url"], leads))
-    counts = found.group_by(terms.key).agg(n_seeds=pl.col("row").n_unique())
+    counts = matches(seeds, with_page_keys(lake, made), leads).group_by(terms.key).agg(n_seeds=pl.col("row").n_unique())
     # A domain is tried as an address that no decision on a page can match.
     url = pl.when(kind="url").then("target").otherwise("http://" + pl.col("target") + "/*")
-    tried = made.with_columns(url=url)
-    blocks = bearing_on(tried, stored_decisions(lake).filter(decision="block"), pages_behind(tried["url"], leads))
+    blocks = matches(made.with_columns(url=url), stored_decisions(lake).filter(decision="block"), leads)
     return (
         made.with_row_index("row")
         .join(counts, on=terms.key, how="left")

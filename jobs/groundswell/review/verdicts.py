@@ -1,6 +1,7 @@
 """Finds the decision in force for each seed."""
 
 import polars as pl
+import polars.selectors as cs
 
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
@@ -14,7 +15,7 @@ from groundswell.urls.wrappers import original, unwrapped
 EVERY_COLLECTION = "*"
 NO_COLLECTION = "_pinned"
 """Where an export lists pins that belong to no collection. No real collection's name starts like this."""
-LONGEST_CHAIN = 3
+LONGEST_CHAIN = 4
 KEEPS_OUT = pl.col("decision").is_in(["reject", "block"])
 
 
@@ -45,49 +46,9 @@ def with_page_keys(lake: Lake, decisions: pl.DataFrame) -> pl.DataFrame:
     return decisions.with_columns(page_key=pl.col("target_key").replace(pages))
 
 
-def matches(seeds: pl.DataFrame, decisions: pl.DataFrame) -> pl.DataFrame:
+def matches(seeds: pl.DataFrame, decisions: pl.DataFrame, leads: pl.DataFrame) -> pl.DataFrame:
     """Each decision that bears on a seed, with that seed's `row`. `seeds` need `collection` and `url`."""
-    rows = seeds.select("url", seed_collection="collection").with_row_index("row")
-    # A block on an archive's or a mirror's copy is meant for the page.
-    blocked = decisions.filter(decision="block", kind="url")["target"]
-    copied = {url: url_key(page) for url in blocked if (page := original(url))}
-    copied_key = pl.when(decision="block").then(pl.col("target").replace_strict(copied, default=None))
-    keys = pl.concat_list("target_key", "page_key", copied_key.cast(pl.String)).list.unique()
-    by_key = decisions.with_columns(key=keys).explode("key")
-    host = pl.col("url").str.extract(HOST).str.strip_chars("[].")
-    hosts = rows.select(host.unique()).to_series().drop_nulls()
-    parents = [(name, f"*.{name.split('.', n)[-1]}") for name in hosts for n in range(name.count(".") + 1)]
-    named = pl.DataFrame(parents, {"host": pl.String, "key": pl.String}, orient="row").join(by_key, on="key")
-    found = [rows.with_columns(host=host).join(named, on="host").drop("host")]
-    if "url" in decisions["kind"]:
-        found.append(rows.with_columns(key=_keys(rows["url"])).join(by_key, on="key"))
-    applies = (pl.col("collection") == EVERY_COLLECTION) | (pl.col("collection") == pl.col("seed_collection"))
-    return pl.concat(found, how="diagonal").filter(applies).select("row", *decisions.columns)
-
-
-def bearing_on(seeds: pl.DataFrame, decisions: pl.DataFrame, behind: pl.DataFrame) -> pl.DataFrame:
-    """As `matches`, with the decisions on the pages `behind` each seed, for which `is_own` is false."""
-    pages = seeds.select("collection", "url").with_row_index("seed").join(behind, on="url").with_columns(url="page")
-    inherited = matches(pages, decisions).filter(KEEPS_OUT | ~pl.lit(pages["is_wrapped"]).gather("row"))
-    # Pinning a page is no reason to list every link to it.
-    inherited = inherited.with_columns(
-        pl.col("decision").replace("pin", "accept"), row=pl.lit(pages["seed"]).gather("row"), is_own=False
-    )
-    return pl.concat([matches(seeds, decisions).with_columns(is_own=True), inherited])
-
-
-def pages_behind(urls: pl.Series, leads: pl.DataFrame) -> pl.DataFrame:
-    """Each `page` that a `url` redirects to or has inside it, and whether the way there `is_wrapped`."""
-    last = urls.unique().to_frame("url").with_columns(page="url", is_wrapped=False)
-    steps = []
-    for _ in range(LONGEST_CHAIN):
-        inside = last.join(unwrapped(last["page"]), left_on="page", right_on="url")
-        found = [inside.select("url", page="inner", is_wrapped=True)]
-        if leads.height:
-            moved = last.with_columns(link_key=_keys(last["page"])).join(leads, on="link_key")
-            found.append(moved.select("url", page="leads_to", is_wrapped="is_wrapped"))
-        steps.append(last := pl.concat(found).unique())
-    return pl.concat(steps).unique()
+    return _bearing_on(seeds, decisions, _pages(seeds["url"], decisions, leads))
 
 
 def with_verdicts(seeds: pl.DataFrame, decisions: pl.DataFrame, leads: pl.DataFrame) -> pl.DataFrame:
@@ -97,12 +58,13 @@ def with_verdicts(seeds: pl.DataFrame, decisions: pl.DataFrame, leads: pl.DataFr
     the redirects in `leads` also answers for its page: it is personal if that is, and decisions on that apply to it.
     So does a wrapper, except that only a decision of its own lets it in.
     """
-    behind = pages_behind(seeds["url"], leads)
+    pages = _pages(seeds["url"], decisions, leads)
+    behind = pages.filter(pl.col("url") != pl.col("page"))
     is_personal = are_personal(seeds["url"])
     is_disguised = seeds["url"].is_in(behind["url"].filter(are_personal(behind["page"])).implode())
     # Trusting an archive or a shortener says nothing about the people whose posts it leads to.
     is_elsewhere = pl.lit(is_disguised & ~seeds.select(is_social(pl.col("url"))).to_series()).gather("row")
-    found = bearing_on(seeds, decisions, behind)
+    found = _bearing_on(seeds, decisions, pages)
     found = found.filter(KEEPS_OUT | ~(is_elsewhere & pl.col("is_own") & (pl.col("kind") == "domain")))
     narrowest_last = (
         pl.col("decision") == "block",
@@ -117,6 +79,47 @@ def with_verdicts(seeds: pl.DataFrame, decisions: pl.DataFrame, leads: pl.DataFr
     verdicts = winners.select("row", "decision", "kind", "target_key")
     seeds = seeds.with_columns(pl.col("is_personal") | is_personal | is_disguised)
     return seeds.with_row_index("row").join(verdicts, on="row", how="left", maintain_order="left").drop("row")
+
+
+def _pages(urls: pl.Series, decisions: pl.DataFrame, leads: pl.DataFrame) -> pl.DataFrame:
+    """Each `page` that a `url` is, redirects to or has inside it, with its `key` and whether the way `is_wrapped`."""
+    needs_keys = leads.height or "url" in decisions["kind"]
+    last = urls.unique().to_frame("url").with_columns(page="url", is_wrapped=False)
+    steps = []
+    for _ in range(LONGEST_CHAIN):
+        steps.append(last := last.with_columns(key=_keys(last["page"]) if needs_keys else pl.lit(None, pl.String)))
+        inside = last.join(unwrapped(last["page"]), left_on="page", right_on="url")
+        moved = last.join(leads, left_on="key", right_on="link_key").select(
+            "url", page="leads_to", is_wrapped="is_wrapped"
+        )
+        last = pl.concat([inside.select("url", page="inner", is_wrapped=True), moved]).unique()
+    return pl.concat(steps)
+
+
+def _bearing_on(seeds: pl.DataFrame, decisions: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:
+    reached = seeds.select("collection", "url").with_row_index("seed").join(pages, on="url")
+    ways = reached.select("seed", "is_wrapped", is_own=pl.col("url") == pl.col("page")).with_row_index("row")
+    found = _direct(reached.with_columns(url="page"), decisions).join(ways, on="row")
+    # Pinning a page is no reason to list every link to it.
+    decision = pl.when("is_own").then("decision").otherwise(pl.col("decision").replace("pin", "accept"))
+    return found.filter(KEEPS_OUT | ~pl.col("is_wrapped")).with_columns(decision, row="seed")
+
+
+def _direct(seeds: pl.DataFrame, decisions: pl.DataFrame) -> pl.DataFrame:
+    rows = seeds.select("url", url_key="key", seed_collection="collection").with_row_index("row")
+    # A block on an archive's or a mirror's copy is meant for the page.
+    blocked = decisions.filter(decision="block", kind="url")["target"]
+    copied = {url: url_key(page) for url in blocked if (page := original(url))}
+    copied_key = pl.when(decision="block").then(pl.col("target").replace_strict(copied, default=None))
+    keys = pl.concat_list(cs.ends_with("_key"), copied_key.cast(pl.String)).list.unique()
+    by_key = decisions.with_columns(key=keys).explode("key")
+    host = pl.col("url").str.extract(HOST).str.strip_chars("[].")
+    hosts = rows.select(host.unique()).to_series().drop_nulls()
+    parents = [(name, f"*.{name.split('.', n)[-1]}") for name in hosts for n in range(name.count(".") + 1)]
+    named = pl.DataFrame(parents, {"host": pl.String, "key": pl.String}, orient="row").join(by_key, on="key")
+    found = [rows.with_columns(host=host).join(named, on="host"), rows.join(by_key, left_on="url_key", right_on="key")]
+    applies = (pl.col("collection") == EVERY_COLLECTION) | (pl.col("collection") == pl.col("seed_collection"))
+    return pl.concat(found, how="diagonal").filter(applies).select("row", *decisions.columns)
 
 
 def _leads(resolutions: pl.LazyFrame) -> pl.DataFrame:

@@ -32,8 +32,8 @@ def url_key(url: str) -> str:
 
 
 def current_key(stored_url: str) -> str:
-    """For a URL from a table, which an earlier release may have cleaned less."""
-    return url_key(crawl_url(stored_url) or stored_url)
+    """For a URL from a table, which an earlier release may have left with tracking parameters."""
+    return url_key((crawl_url(stored_url) if "?" in stored_url else None) or stored_url)
 
 
 def _name(parameter: str) -> str:
