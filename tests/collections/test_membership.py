@@ -16,6 +16,8 @@ from support.collecting import prose
 from support.posts import frame, post
 from support.queries import QUERY_CASES
 
+AWKWARD = ["July", "4,", "2026", "St.", "the", "U.S.", "9/11", "—", "AT&T", "東京", "é!", "#Tag", "x’s", "OR"]
+
 
 def chosen(posts, query, batch=10**6, before=()):
     both = frame(p if isinstance(p, dict) else post(n, text=p) for n, p in enumerate([*posts, *before]))
@@ -98,6 +100,12 @@ def test_neither_half_a_phrase_nor_the_word_beside_it_is_enough():
     own = talk("flood", "New York flood", 60)
     found, _ = chosen([*own, *rivals, *talk("chatter", "hello", 300)], '"new york" flood')
     assert found.keys() == set(own)
+
+
+@given(st.lists(st.sampled_from(AWKWARD), min_size=2, unique=True))
+def test_a_quoted_text_matches_itself(words):
+    text = " ".join(["flood", *words])
+    assert text in chosen([text], f'"{text}"')[0]
 
 
 def test_a_phrase_stays_within_one_field_of_one_post():

@@ -67,5 +67,7 @@ QUERY_CASES = [
     ('"東京地震"', "地震が東京で", False),
     ('"floods"', "Flooding", True),
     ("the who", "#TheWholeTruth", False),
+    ('"July 4, 2026"', "on July 4, 2026", True),
+    ('"9/11"', "since 9-11", True),
     ("9/11", "ages 9, 11 and 14", False),
 ]

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from groundswell.collections.queries import ANY_YEAR, FULL_STOP, SENTENCE_END, YEAR
+from groundswell.collections.queries import ANY_YEAR, MARK, YEAR
 from groundswell.collections.word_forms import ANYWHERE_FROM, forms_saying, with_stems
 from groundswell.tags.arrays import Flags, Ints
 from groundswell.tags.folding import plain
@@ -16,9 +16,10 @@ from groundswell.tags.words import split_words
 
 POSTS_A_BATCH = 100_000
 NUMBER = re.compile(r"[\d.,:]+")
+SENTENCE_END = "[.!?。]"
 # A full stop after St or Dr ends no sentence.
 LONGEST_ABBREVIATION = 2
-MOST_RUN_TOGETHER = 8
+MOST_RUN_TOGETHER, MOST_MARKS = 8, 3
 
 
 class Finder:
@@ -30,7 +31,7 @@ class Finder:
 
     def count(self, phrase: str, offsets: Ints, codes: Ints) -> Ints:
         """How often each text has the words in order, apart or run together, as in "New York" and #NewYorkFlood."""
-        words = [word for word in phrase.split() if word != FULL_STOP]
+        words = [word for word in phrase.split() if word != MARK]
         # For each number of words: the pieces at which a match of so many words begins, and the pieces after it.
         nothing: Ints = np.empty((2, 0), np.int64)
         matches = [nothing]
@@ -44,7 +45,10 @@ class Finder:
                     parts.append(_extended(matches[start], self._forms_of(tuple(words[start:end])), codes))
             found = np.hstack(parts)
             if end < len(words):
-                found = np.hstack([found, _extended(found, self._gaps(phrase, *words[end - 1 : end + 1]), codes)])
+                gaps, further = self._gaps(phrase, *words[end - 1 : end + 1]), found
+                for _ in range(MOST_MARKS):
+                    further = _extended(further, gaps, codes)
+                    found = np.hstack([found, further])
             matches.append(np.unique(found, axis=1) if len(words) > 1 else found)
         first_rows, last_rows = np.searchsorted(offsets, matches[-1] - [[0], [1]], side="right") - 1
         return np.bincount(first_rows[first_rows == last_rows], minlength=len(offsets) - 1)
@@ -61,10 +65,11 @@ class Finder:
 
     def _gaps(self, phrase: str, before: str, after: str) -> Flags:
         """The punctuation that may stand between two words. 9/11 is one thing, but "9, 11" are two."""
-        if NUMBER.fullmatch(before + after):
-            is_gap = self._marks == "/"
-        elif len(before) <= LONGEST_ABBREVIATION or f"{before} {FULL_STOP} {after}" in phrase:
+        is_numeric = NUMBER.fullmatch(before + after)
+        if f"{before} {MARK} {after}" in phrase or (len(before) <= LONGEST_ABBREVIATION and not is_numeric):
             is_gap = self._marks.is_not_null()
+        elif is_numeric:
+            is_gap = self._marks == "/"
         else:
             is_gap = ~self._marks.str.contains(SENTENCE_END)
         return is_gap.fill_null(False).to_numpy()

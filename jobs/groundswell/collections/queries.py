@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 
 import polars as pl
 
@@ -40,7 +41,7 @@ JOINING = {
 NAMING = {"eu", "may", "one", "us", "who", "will"}
 JOINED_NUMBERS = re.compile(r"(?<![\w.,:])\d+(?:[/-]\d+)+(?!\w)")
 QUOTED = re.compile('"[^"]*"')
-FULL_STOP, SENTENCE_END = ".", "[.!?。]"
+MARK = "."
 YEAR, ANY_YEAR = "(?:19|20)[0-9]{2}", "<year>"
 # With this many words besides, a query names its event without the year.
 WORDS_OF_A_NAME = 2
@@ -100,12 +101,11 @@ def _asked(written: str) -> dict[str, bool]:
 
 @lru_cache(maxsize=4096)
 def _phrase(quoted: str) -> str:
-    """Its folded words with spaces between them, and a full stop where it has one."""
+    """Its folded words with spaces between them, and `MARK` for any punctuation."""
     split = split_words(pl.Series([quoted]))
-    is_stop = pl.col("tag").str.contains(SENTENCE_END)
-    piece = pl.when(IS_SAID).then("tag").when(is_stop).then(pl.lit(FULL_STOP))
-    pieces = " ".join(split.forms[split.codes].select(piece.drop_nulls()).to_series())
-    return re.sub(r"^(?:\. )+|(?: \.)+$|^\.$", "", pieces)
+    piece = pl.when(IS_SAID).then("tag").otherwise(pl.lit(MARK))
+    pieces = split.forms[split.codes].select(piece).to_series()
+    return f" {MARK} ".join(" ".join(run) for is_mark, run in groupby(pieces, MARK.__eq__) if not is_mark)
 
 
 @lru_cache(maxsize=4096)

@@ -16,7 +16,7 @@ OTHER_NAMES = re.compile(
     r"(?:utm|hsa)_.+|(?:pk|mtm|piwik)_(?:campaign|cid|content|keyword|kwd|medium|source)|wt[._]mc(?:_id)?|sf\d{6,}"
     r"|at_(?:bbc_team|campaign\w*|custom\d|format|link_\w+|xt)|ns_(?:campaign|fee|linkname|mchannel|source)"
     r"|srsltid|igsh|mibextid|__twitter_impression|ref_src|ref_url|sr_share|sfns|smid|smtyp|ocid|ncid|cmpid|ex_cid"
-    r"|echobox|__vfz|spref|sms_ss|dlvrit|buffer_share|xg_source|ftcamp|amp_js_v|amp_gsa"
+    r"|echobox|__vfz|spref|sms_ss|dlvrit|buffer_share|xg_source|ftcamp|amp_js_v|amp_gsa|msockid"
 )
 BY_DOMAIN = {
     "bloomberg.com": {"srnd", "sref", "leadsource"},
