@@ -85,11 +85,12 @@ def archived(body, encoding="identity"):
     return response_record(valid.URL, body, f"Content-Type: text/html\r\nContent-Encoding: {encoding}")
 
 
-def parquet_of_one_value():
-    texts = pa.DictionaryArray.from_arrays(pa.array([0] * 50_000), ["a " * (MIB // 2 + 1)])
+def parquet_of_one_value(column=lambda texts: texts, **options):
+    """Its first rows are short, and the long value of all the others is stored once."""
+    texts = column(pa.DictionaryArray.from_arrays([0] * 100 + [1] * 1_900, ["a", "a " * (MIB // 2 + 1)]))
     file = io.BytesIO()
-    table = pa.table({"created_at": [valid.AT] * 50_000, "text": texts})
-    pq.write_table(table, file, store_schema=False, dictionary_pagesize_limit=4 * MIB, compression="zstd")
+    table = pa.table({"created_at": [valid.AT] * len(texts), "text": texts})
+    pq.write_table(table, file, dictionary_pagesize_limit=4 * MIB, compression="zstd", **options)
     return file.getvalue()
 
 
@@ -212,7 +213,9 @@ CASES = {
     "bomb.wacz": Case(lambda: zip_bomb("archive/a.warc"), BOMB),
     "captured.wacz": Case(lambda: zip_bomb("archive/a.warc"), BOMB, fuzzing.answers),
     "bomb.parquet": Case(lambda: valid.parquet(pl.DataFrame({"text": ["a" * 130 * MIB]}), statistics=False), BOMB),
-    "one-value.parquet": Case(parquet_of_one_value, BOMB),
+    "one-value.parquet": Case(lambda: parquet_of_one_value(store_schema=False), BOMB),
+    "categories.parquet": Case(parquet_of_one_value, BOMB),
+    "one-list.parquet": Case(lambda: parquet_of_one_value(lambda all: pa.ListArray.from_arrays([0, 2_000], all)), BOMB),
     "huge-page.warc": Case(lambda: archived(b"a" * 33_000_000), BODY, rejects),
     "gzip-page.warc": Case(lambda: archived(repeated(gzip.compress), "gzip"), BODY, rejects),
     "deflate-page.warc": Case(lambda: archived(deflated(4_000), "deflate"), BODY, rejects),

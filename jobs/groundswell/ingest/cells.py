@@ -60,6 +60,8 @@ def _series(values: Any) -> pl.Series:
         return pl.Series(values.cast(pa.timestamp(values.type.unit, "UTC")))
     if values.type == pa.uuid() or pa.types.is_duration(values.type):
         return as_text(values.to_pylist())
+    if isinstance(values.type, pa.BaseExtensionType):
+        return pl.Series(values.cast(values.type.storage_type))
     return pl.Series(values)
 
 
