@@ -190,7 +190,9 @@ def compare(label: str, path: Path, loop: Loop) -> list[str]:
     ours = next(known for known in formats.FORMATS if known.recognises(path.name, reading.file.head()))
     sides = [plain_format(loop), ours]
     given = [
-        pl.concat(posts for batch in side.read(reading) if (posts := complete(batch).posts) is not None)
+        contract("posts").conform(
+            pl.concat(each.posts for each in map(complete, side.read(reading)) if each.posts is not None)
+        )
         for side in sides
     ]
     assert_frame_equal(*given)

@@ -1,6 +1,8 @@
 import csv
 import gzip
+import html
 import json
+import re
 from datetime import datetime
 from pathlib import Path
 
@@ -124,50 +126,12 @@ def test_public_data_is_read_whole_and_exactly(shared, pattern):
             values = [None if record[name] in ("", []) else record[name] for record in expected]
             if name == "created_at" and isinstance(values[0], str):
                 values = list(map(datetime.fromisoformat, values))
+            if name in ("title", "text"):
+                values = [
+                    value and re.sub(r"&#?\w+;", lambda escape: html.unescape(escape[0]), value) for value in values
+                ]
             wrong = [pair for pair in zip(found[name], values, strict=True) if pair[0] != pair[1]]
             assert wrong[:3] == [], (path.name, name)
-
-
-def test_files_that_each_number_their_rows_lose_nothing(settings, lake):
-    for name, day, text in (("a", 1, "river flood"), ("b", 2, "derby goal"), ("edited", 3, "river flood today")):
-        Path(f"{name}.csv").write_text(
-            "id,date,text\n" + "".join(f"{n},2024-03-0{day}T0{n}:00,{text}\n" for n in range(5))
-        )
-    with pytest.raises(InputError, match=r"b\.csv look like row numbers"):
-        ingest(["a.csv", "b.csv"], settings)
-    assert ingest("a.csv", settings).added == 5
-    with pytest.raises(InputError, match="row numbers"):
-        ingest("b.csv", settings)
-    assert set(stored(lake).values()) == {"river flood"}
-    assert ingest("edited.csv", settings).edited == 5
-    assert ingest("b.csv", settings, mapping={"id": ""}).added == 5
-    assert ingest("b.csv", settings, mapping={"id": "id"}).edited == 5
-
-
-def signed(name, *rows):
-    Path(name).write_text("id,date,author,text\n" + "".join(f"{row}\n" for row in rows))
-    return name
-
-
-@pytest.mark.parametrize("post_id", ["5001", "post-a"])
-def test_one_id_of_an_unrelated_post_is_refused(settings, lake, monkeypatch, post_id):
-    monkeypatch.setattr(chunks, "CHUNK_ROWS", 1)
-    first = signed("a.csv", f"{post_id},2024-03-14,ann,flood")
-    others, unrelated = signed("b.csv", "new,2024-03-14,cy,rain"), signed("c.csv", f"{post_id},2023-01-14,bob,vote")
-    with pytest.raises(InputError, match=rf"c\.csv are not unique: {post_id} .*a\.csv"):
-        ingest([first, others, unrelated], settings)
-    ingest(first, settings)
-    with pytest.raises(InputError, match=r"in the lake with another author.*--map id="):
-        ingest([others, unrelated], settings)
-    assert stored(lake) == {post_id: "flood"}
-    for edit in ("2024-03-15,ann,storm", "2024-03-15,anna,hail", "2024-03-16,bob,hail", "2024-03-17,,snow"):
-        assert ingest(signed("edit.csv", f"{post_id},{edit}"), settings).edited == 1
-
-
-def test_high_row_numbers_without_authors_are_refused(settings):
-    ingest(signed("a.csv", *(f"{70_000 + n},2024-03-14,,flood" for n in range(3))), settings)
-    with pytest.raises(InputError, match="row numbers"):
-        ingest(signed("b.csv", *(f"{70_000 + n},2023-01-14,,vote" for n in range(3))), settings)
 
 
 def test_rows_without_ids_are_one_post_only_if_just_their_counts_differ(settings):

@@ -78,6 +78,28 @@ def test_a_forgotten_author_reaches_no_later_response(kind, name):
     assert holding(settings.lake.path, "zqauthor", "zqsecret") == {"zqauthor": set(), "zqsecret": set()}
 
 
+@pytest.mark.parametrize(
+    ("kind", "name"), [(Mastodon, "zqauthor@home.example"), (Bluesky, "did:plc:zqauthor")], ids=["Mastodon", "Bluesky"]
+)
+def test_replies_stay_but_no_longer_name_a_forgotten_author(kind, name):
+    with kind() as service:
+        settings = crawl_settings(service)
+        (theirs,) = service.publish(1, author="zqauthor", text="zqsecret")
+        service.publish(1, text="before", parent=theirs)
+        poll(settings)
+        assert "zqauthor" in stored(settings).filter(text="before")["reply_to"][0]
+        tally = forget(settings, name)
+        service.publish(1, text="after", parent=theirs)
+        poll(settings)
+    assert (tally.errors, tally.remarks) == ([], [])
+    assert holding(settings.lake.path, "zqauthor") == {"zqauthor": set()}
+    replies = [("after", "(erased)"), ("before", "(erased)")]
+    assert sorted(stored(settings).select("text", "reply_to").rows()) == replies
+    shutil.rmtree(settings.lake.path / "store")
+    rebuild(settings)
+    assert sorted(stored(settings).select("text", "reply_to").rows()) == replies
+
+
 def test_a_crawl_beside_it_loses_no_post_and_no_response():
     with Mastodon() as service, ThreadPoolExecutor(1) as thread:
         settings = crawl_settings(service, recheck_pages=0)

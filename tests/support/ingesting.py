@@ -37,7 +37,12 @@ def read(content, name="posts.csv", mapping=None, **options):
     readings = [Reading(file, settings, mapping or {}) for file in find_files([path]).files]
     batches = [batch for reading in readings for batch in read_batches(reading)]
     return Read(
-        pl.concat([contract("posts").empty(), *(batch.posts for batch in batches if batch.posts is not None)]),
+        pl.concat(
+            [
+                contract("posts").empty(),
+                *(contract("posts").conform(batch.posts) for batch in batches if batch.posts is not None),
+            ]
+        ),
         [row for batch in batches for row in batch.rejects.select("line", "reason").rows()],
         sum((Counter(batch.notes) for batch in batches), Counter()),
     )

@@ -19,7 +19,8 @@ class Batch:
     posts: pl.DataFrame | None = None
     """Typed columns of `posts`. The ingest fills in a missing `id`, `source` or `via`, and finds links and mentions
     where those are null. With a `line` column, a post that it must reject is reported with its line.
-    An `attached` column has links that come on top of the others."""
+    An `attached` column has links that come on top of the others, and `unstated` marks the fields that a stored
+    version keeps."""
 
     rejects: pl.DataFrame | None = None
     """`line`, `reason` (a few fixed words, since the summary counts by it) and `detail` of unusable records."""
@@ -29,6 +30,12 @@ class Batch:
 
     gone_authors: pl.DataFrame | None = None
     """`source`, `author` and `until` of accounts that ended or opted out. Their posts up to then are removed."""
+
+    accounts: pl.DataFrame | None = None
+    """Rows of `account_ids`."""
+
+    is_table: bool = False
+    """Its rows come from no service's own format. So its ids may be anyone's, and its texts may still be escaped."""
 
     pages: pl.DataFrame | None = None
     """Rows of `pages`."""

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from groundswell.contracts import contract
-from groundswell.ingest.spool import Part, read_parts
-from groundswell.lake.posts import COUNTS
+from groundswell.ingest.spool import Part, conformed, read_parts
+from groundswell.lake.versions import COUNTS, KEY, UNSTATED, completed, earlier, unstated
 
 CHUNK_ROWS = 1_200_000
 CHUNK_BYTES = 256 << 20
@@ -20,10 +20,10 @@ class Repeats:
     """Rows that give way to a later one with their key."""
 
     positions: pl.Series
-    retimed: pl.DataFrame
-    """The keys of those whose time is not the later row's."""
-    n_differing: int = 0
-    """Those that differ from it in more than counts."""
+    differing: pl.DataFrame
+    """The keys of those that differ from it in more than counts."""
+    fuller: pl.DataFrame
+    """The `position` of those that may have what it leaves out, and its own as `last`."""
 
 
 def grouped(parts: list[Part]) -> Iterator[list[Part]]:
@@ -54,11 +54,31 @@ class Chunks:
         for rows in map(self._read, range(len(self._groups))):
             if len(self.repeats.positions):
                 rows = rows.filter(~pl.col("position").is_in(self.repeats.positions.implode()))
-            yield rows.drop("position")
+            yield self._completed(rows).drop("position")
+
+    def _completed(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The same as if each version had been stored by itself."""
+        wanted = self.repeats.fuller.filter(pl.col("last").is_in(rows["position"].implode()))
+        if wanted.is_empty():
+            return rows
+        places = pl.concat([wanted["position"], wanted["last"]]).implode()
+        chunks = map(self._read, range(len(self._groups)))
+        versions = pl.concat(chunk.filter(pl.col("position").is_in(places)) for chunk in chunks)
+        latest, *others = (
+            versions.with_columns(turn=pl.int_range(pl.len()).over(KEY))
+            .sort("turn")
+            .partition_by("turn", include_key=False)
+        )
+        for later in others:
+            both = completed(later, latest).with_columns(pl.col(UNSTATED) & earlier(UNSTATED))
+            latest = pl.concat([latest, both.select(rows.columns)]).unique(KEY, keep="last")
+        return pl.concat([rows.join(latest, on=KEY, how="anti"), latest]).sort("position")
 
     def _numbered(self, index: int) -> pl.DataFrame:
         start = sum(part.n_rows for group in self._groups[:index] for part in group)
-        rows = self._contract.conform(read_parts(self._groups[index]))
+        rows = conformed(self._contract.name, read_parts(self._groups[index]))
+        if self._contract.name == "posts" and UNSTATED not in rows:
+            rows = rows.with_columns(unstated())
         return rows.with_columns(position=pl.int_range(start, start + rows.height, dtype=pl.Int64))
 
     def _find_repeats(self) -> Repeats:
@@ -69,13 +89,21 @@ class Chunks:
         hashes.sort()
         shared = pl.Series(hashes[1:][hashes[1:] == hashes[:-1]])
         if shared.is_empty():
-            return Repeats(pl.Series(dtype=pl.Int64), self._contract.empty().select(key))
-        content = pl.struct(pl.exclude("position", *COUNTS)).hash()
-        columns = {"content": content, "time": self._contract.time}
+            none = pl.Series(dtype=pl.Int64)
+            return Repeats(none, self._contract.empty().select(key), pl.DataFrame({"position": none, "last": none}))
+        content = pl.struct(pl.exclude("position", UNSTATED, *COUNTS)).hash()
+        shape = pl.struct(UNSTATED, pl.col(COUNTS).is_null()).hash() if self._contract.name == "posts" else pl.lit(0)
         suspects = pl.concat(
-            self._read(index).filter(key_hash.is_in(shared.implode())).select("position", *key, **columns)
+            self._read(index)
+            .filter(key_hash.is_in(shared.implode()))
+            .select("position", *key, content=content, shape=shape)
             for index in indexes
         )
-        differences = (pl.col(name) != pl.col(name).last().over(key) for name in columns)
-        repeats = suspects.with_columns(differences).filter(~pl.struct(key).is_last_distinct())
-        return Repeats(repeats["position"], repeats.filter("time").select(key), int(repeats["content"].sum()))
+        repeats = suspects.with_columns(
+            last=pl.col("position").last().over(key),
+            differs=pl.col("content") != pl.col("content").last().over(key),
+            # Of the versions that state the same fields, only the last counts.
+            is_fuller=pl.struct(*key, "shape").is_last_distinct(),
+        ).filter(pl.col("position") != pl.col("last"))
+        fuller = repeats.filter("is_fuller").select("position", "last")
+        return Repeats(repeats["position"], repeats.filter("differs").select(key), fuller)

@@ -28,8 +28,9 @@ _USUAL = {
     "links": "links urls outlinks expandedurls urlsexpandedurl entitiesurls",
     "mentions": "mentions usermentions mentionedusers mentionsscreenname entitiesusermentions entitiesmentions",
     "reply_to": "inreplytostatusidstr inreplytostatusid inreplytotweetid inreplytoid replytostatusid replytoid "
-    "replyto inreplyto parentid",
-    "repost_of": "repostof",
+    "referencedtweetsrepliedtoid replyto inreplyto parentid",
+    "repost_of": "repostof retweetedstatusidstr retweetedstatusid referencedtweetsretweetedid retweetedtweetid "
+    "retweetstatusid retweettweetid retweetid",
     "language": "language lang tweetlanguage languagecode",
     "replies": "replies replycount repliescount numcomments commentcount commentscount publicmetricsreplycount",
     "shares": "shares sharecount retweets retweetcount retweetscount reposts repostcount reblogscount "
@@ -56,7 +57,13 @@ TIME_PARTS = ("created_at", CLOCK, MINUTE, ZONE)
 _NAMES = {field: names.split() for field, names in _USUAL.items()}
 _CLOCKS = ["time", "timeutc", "timeofday", "createdtime", "posttime", "postedtime", "publishtime", "hour"]
 _WITH_CLOCK = {MINUTE: ["minute"], ZONE: ["timezone", "tz"]}
-_ALL_NAMES = [name for names in (*_NAMES.values(), _CLOCKS, *_WITH_CLOCK.values()) for name in names]
+ACCOUNT, PROTECTED = "account_id", "protected"
+ACCOUNT_PARTS = {
+    ACCOUNT: ["authorid", "useridstr", "userid"],
+    PROTECTED: ["authorprotected", "userprotected", "protected"],
+}
+"""What a table of tweets may tell of their authors' accounts."""
+_ALL_NAMES = [name for names in (*_NAMES.values(), _CLOCKS, *(_WITH_CLOCK | ACCOUNT_PARTS).values()) for name in names]
 
 
 def check_mapping(mapping: Mapping[str, str]) -> None:
@@ -111,6 +118,7 @@ class Columns:
             chosen[CLOCK] = [name for name in usual(clocks) if name not in day]
             # Beside a whole timestamp, a zone is more often that of the author's profile.
             chosen |= {part: usual(wanted) for part, wanted in _WITH_CLOCK.items() if chosen[CLOCK]}
+        chosen |= {part: usual(wanted) for part, wanted in ACCOUNT_PARTS.items()}
         if "links" not in self.mapping:
             chosen[SHARED] = [name for own in chosen["url"][:1] for name in usual(["link", "url"]) if name != own]
             chosen[HREF] = usual([plain_name(name) + HREF for name in chosen["text"]])

@@ -1,7 +1,9 @@
 """What the posts of every format go through: defaults, derived fields, and the limits that they must keep."""
 
+import html
 from collections import Counter
 from dataclasses import replace
+from html.entities import html5
 
 import polars as pl
 from polars_hash import CryptographicHashingNameSpace
@@ -10,29 +12,42 @@ from groundswell.contracts import contract
 from groundswell.ingest import limits
 from groundswell.ingest.batch import Batch
 from groundswell.ingest.cells import REJECT_SCHEMA
+from groundswell.ingest.columns import ACCOUNT, ACCOUNT_PARTS, PROSE, PROTECTED
+from groundswell.lake.copies import IS_TWEET, NO_SOURCE, TWITTER
+from groundswell.lake.versions import UNSTATED
+from groundswell.sources.records.harvest import NOT_PUBLIC
 from groundswell.text import extract
 
 BAD_VALUES = "unusable values of {}, left empty"
-NO_SOURCE = "file"
 ATTACHED = "attached"
+ESCAPE = r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});"
 
 
 def complete(batch: Batch) -> Batch:
     """Its posts conform to their contract, and its rejects are all there, in the order of their lines."""
     rejects = [pl.DataFrame(schema=REJECT_SCHEMA), *([] if batch.rejects is None else [batch.rejects])]
-    posts, notes = None, Counter(batch.notes)
+    posts, accounts, notes = None, batch.accounts, Counter(batch.notes)
     if batch.posts is not None and batch.posts.height:
         extras = {name: batch.posts.get_column(name, default=None) for name in ("line", ATTACHED)}
+        extras |= {name: batch.posts[name] for name in (UNSTATED, *ACCOUNT_PARTS) if name in batch.posts}
         posts = contract("posts").conform(batch.posts).with_columns(_or_null(pl.col("tags")), **extras)
         posts = posts.with_columns(reason=_reason())
         if posts["reason"].count():
             detail = pl.concat_str("id", "created_at", "title", "text", separator=" | ", ignore_nulls=True)
             rejects.append(posts.drop_nulls("reason").select("line", "reason", detail=detail))
             posts = posts.filter(pl.col("reason").is_null())
-        posts = _filled(_within_bounds(posts.drop("line", "reason"), notes))
+        posts = _identified(_within_bounds(posts.drop("line", "reason"), notes))
+        # Derived ids stand for the text as the file has it.
+        posts = _filled(posts.with_columns(_unescaped(posts[name]) for name in PROSE) if batch.is_table else posts)
+        if PROTECTED in posts:
+            is_hidden = IS_TWEET & pl.col(PROTECTED).str.contains("^(?i:true|t|yes|1)$").fill_null(False)
+            notes[NOT_PUBLIC] += posts.select(is_hidden.sum()).item()
+            posts = posts.filter(~is_hidden).drop(PROTECTED)
+        if ACCOUNT in posts:
+            posts, accounts = posts.drop(ACCOUNT), _accounts(posts)
     rejected = pl.concat(rejects, how="diagonal_relaxed").select(REJECT_SCHEMA.names()).cast(REJECT_SCHEMA)
     rejected = rejected.with_columns(pl.col("detail").str.head(limits.DETAIL_CHARS)).sort("line", maintain_order=True)
-    return replace(batch, posts=posts, rejects=rejected, notes=+notes)
+    return replace(batch, posts=posts, accounts=accounts, rejects=rejected, notes=+notes)
 
 
 def _reason() -> pl.Expr:
@@ -65,6 +80,31 @@ def _within_bounds(posts: pl.DataFrame, notes: Counter[str]) -> pl.DataFrame:
     return posts
 
 
+def _identified(posts: pl.DataFrame) -> pl.DataFrame:
+    posts = posts.with_columns(pl.col("id", "source").replace("", None))
+    return posts.with_columns(pl.col("id").fill_null(_derived_id(posts))) if posts["id"].has_nulls() else posts
+
+
+def _unescaped(texts: pl.Series) -> pl.Series:
+    """Services deliver `&` as `&amp;`, and their tools save it so. A text with HTML tags is markup, and stays."""
+    places = texts.str.contains(ESCAPE).arg_true()
+    places = places.filter(~texts.gather(places).str.contains(r"</[A-Za-z]\w*>"))
+    escaped = texts.gather(places)
+    escapes = [
+        each
+        for each in escaped.str.extract_all(ESCAPE).explode().unique().drop_nulls()
+        if each[1] == "#" or each[1:] in html5
+    ]
+    if not escapes:
+        return texts
+    return texts.clone().scatter(places, escaped.str.replace_many(escapes, list(map(html.unescape, escapes))))
+
+
+def _accounts(posts: pl.DataFrame) -> pl.DataFrame:
+    named = posts.filter(IS_TWEET, pl.col(ACCOUNT).str.contains("^[0-9]+$"), pl.col(ACCOUNT) != pl.col("author"))
+    return named.with_columns(source=pl.lit(TWITTER)).select("source", ACCOUNT, "author").unique()
+
+
 def _filled(posts: pl.DataFrame) -> pl.DataFrame:
     def found(name: str, mark: str) -> pl.Expr:
         """Only texts that have the mark are searched."""
@@ -76,9 +116,7 @@ def _filled(posts: pl.DataFrame) -> pl.DataFrame:
         finder = extract.links if name == "links" else extract.mentions
         return pl.coalesce(name, finder(pl.when(pl.col(name).is_null() & prose.str.contains(mark)).then(prose)))
 
-    posts = posts.with_columns(pl.col("id", "source").replace("", None))
     posts = posts.with_columns(
-        pl.col("id").fill_null(_derived_id(posts)) if posts["id"].has_nulls() else pl.col("id"),
         links=found("links", r"/|(?i-u:www\.)"),
         mentions=found("mentions", "@"),
     )

@@ -1,7 +1,7 @@
 """Turns a table's cells into the fields of posts."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from functools import cached_property, partial
 
 import polars as pl
@@ -10,19 +10,23 @@ from groundswell.contracts import contract
 from groundswell.ingest import values
 from groundswell.ingest.batch import Batch, Reading
 from groundswell.ingest.cells import REJECT_SCHEMA, Cells
-from groundswell.ingest.columns import CLOCK, HREF, LINK_PARTS, MINUTE, SHARED, TIME_PARTS, ZONE, Columns
+from groundswell.ingest.columns import ACCOUNT_PARTS, CLOCK, HREF, LINK_PARTS, MINUTE, SHARED, TIME_PARTS, ZONE, Columns
 from groundswell.ingest.completion import ATTACHED, BAD_VALUES
 from groundswell.ingest.date_order import settle_order
+from groundswell.lake.versions import FIELDS, FOUND_IN_TEXT, IDENTIFYING, unstated
 from groundswell.text.dates import TIMESTAMP, in_utc, parse_times, short_dates
 
 CellReader = Callable[[Reading, Columns], Iterator[Cells]]
 
 # "NA" may be all that someone wrote, or their name.
 VERBATIM = ("text", "author")
-ROUNDED_ID = r"^\d(?:[.,]\d+)?[eE]\+\d\d$|^\d[.,]\d+E\d\d$"
-ROUNDED_IDS = "ids rounded like 3.25E+17, replaced by ids derived from content"
+ROUNDED_IDS = "ids that a spreadsheet has rounded, replaced by ids derived from content"
 # In exports of tweets, `source` is the app that was used, and `reply_to` may be a list of accounts.
-USELESS = {"id": ROUNDED_ID, "reply_to": rf"{ROUNDED_ID}|^\[", "source": r"^<a href=|^Twitter (?:for|Web) |^TweetDeck$"}
+USELESS = {
+    "reply_to": rf"{values.EXPONENT}|^\[",
+    "repost_of": rf"{values.EXPONENT}|^(?:0|-1)$",
+    "source": r"^<a href=|^Twitter (?:for|Web) |^TweetDeck$",
+}
 # Records that tell nothing of their file's columns, before it is refused.
 PATIENCE = 100_000
 
@@ -54,19 +58,21 @@ class TableReader:
         fields = {
             field: _first_of([_converted(field, cells.columns[name], notes) for name in names])
             for field, names in chosen.items()
-            if field not in TIME_PARTS + LINK_PARTS
+            if field not in (*TIME_PARTS, *LINK_PARTS, *ACCOUNT_PARTS)
         }
         attached = [_shared(cells.columns[name], fields["url"]) for name in chosen.get(SHARED, [])]
         attached += [values.lists(cells.columns[name], "links") for name in chosen.get(HREF, [])]
         if attached:
             fields[ATTACHED] = pl.select(pl.concat_list(links.fill_null([]) for links in attached)).to_series()
+        for part in chosen.keys() & ACCOUNT_PARTS:
+            fields[part] = _first_of([values.present(cells.columns[name]) for name in chosen[part]])
         written = self._written_times(cells)
         posts = pl.DataFrame({"line": cells.lines, "created_at": self._times(written), **fields})
         if posts["created_at"].has_nulls():
             is_unreadable = posts["created_at"].is_null() & written.is_not_null()
             unreadable = posts.select("line", reason=pl.lit("unreadable time"), detail=written.cast(pl.String))
             rejects, posts = pl.concat([rejects, unreadable.filter(is_unreadable)]), posts.filter(~is_unreadable)
-        return Batch(posts, rejects, notes=+notes)
+        return Batch(posts.with_columns(_unstated(fields)), rejects, is_table=True, notes=+notes)
 
     def _written_times(self, cells: Cells) -> pl.Series:
         chosen = self._columns.choose(cells.columns)
@@ -100,6 +106,13 @@ class TableReader:
     def _order(self) -> str:
         parts = (pl.DataFrame({"line": cells.lines, "value": self._written_times(cells)}) for cells in self._cells())
         return settle_order(self._reading.name, parts)
+
+
+def _unstated(fields: Container[str]) -> pl.Expr:
+    """An empty cell can take away a title or a place, but no edit takes away whose post it is."""
+    lacking: dict[str, pl.Expr | bool] = {name: True for name in FIELDS if name not in fields}
+    empty = {name: pl.col(name).is_null() for name in (*IDENTIFYING, *FOUND_IN_TEXT) if name in fields}
+    return unstated(**lacking | empty | ({"links": False} if ATTACHED in fields else {}))
 
 
 def _first_of(columns: list[pl.Series]) -> pl.Series:
@@ -141,8 +154,11 @@ def _converted(field: str, cells: pl.Series, notes: Counter[str]) -> pl.Series:
         numbers = values.counts(cells) if kind == "int" else values.degrees(cells)
         notes[BAD_VALUES.format(field)] += numbers.null_count() - cells.null_count()
         return numbers
-    if field in USELESS:
+    if field == "id":
+        is_useless = values.is_rounded(cells)
+        notes[ROUNDED_IDS] += int(is_useless.sum())
+    elif field in USELESS:
         is_useless = cells.str.contains(USELESS[field])
-        notes[ROUNDED_IDS] += int(is_useless.sum()) if field == "id" else 0
-        return pl.select(pl.when(~is_useless).then(cells)).to_series()
-    return cells
+    else:
+        return cells
+    return pl.select(pl.when(~is_useless).then(cells)).to_series()

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
@@ -14,21 +15,27 @@ from groundswell import gates
 from groundswell.config import Settings
 from groundswell.engines import Engine, open_engine
 from groundswell.errors import InputError, LakeError
+from groundswell.ingest.accounts import note_accounts, note_notices, remove_gone
 from groundswell.ingest.batch import Reading
 from groundswell.ingest.chunks import Chunks, grouped
 from groundswell.ingest.columns import check_mapping
+from groundswell.ingest.doubles import join_doubles
 from groundswell.ingest.files import find_files
 from groundswell.ingest.numbering import refuse_shared_ids
 from groundswell.ingest.spool import KINDS, TABLES, Part, Spooled, read_parts, scan, spool_file
 from groundswell.ingest.summary import IngestSummary
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.files import replacing
-from groundswell.lake.forgotten import note_gone
 from groundswell.lake.layout import Lake
 from groundswell.lake.posts import PostStore
 from groundswell.lake.s3.path import S3Path
+from groundswell.lake.versions import UNSTATED
 from groundswell.progress import progress
-from groundswell.sources.records.harvest import posts_by
+from groundswell.times import Period
+
+MINUTE = timedelta(minutes=1)
+REWRITTEN = "edits that replaced most of a post's words"
+DOUBLES = "copies without their source or their whole id, joined to the post that has it"
 
 
 def ingest(
@@ -53,16 +60,17 @@ def ingest(
         lake = Lake.open(settings, create=True)
         tables = {table: Chunks(table, parts[table]) for table in TABLES if parts[table]}
         _gate(lake, tables, files)
-        if "posts" in tables and "id" not in (mapping or {}):
-            refuse_shared_ids(files, tables["posts"], PostStore(lake))
-        counts = _store(lake, tables, parts)
+        notes = sum((file.notes for file in files), Counter[str]())
+        if "posts" in tables and "id" not in (mapping or {}) and any(file.is_table for file in files):
+            notes[REWRITTEN] = refuse_shared_ids(files, tables["posts"], PostStore(lake))
+        counts = _store(lake, tables, parts, notes)
         for file in files:
             _publish_rejects(lake, file)
     return IngestSummary(
         files=len(files),
         rows=sum(file.count("posts", "rejects") for file in files),
         reasons=dict(sum((file.reasons for file in files), Counter[str]()).most_common()),
-        notes=dict(sum((file.notes for file in files), Counter[str]())),
+        notes=dict(+notes),
         skipped=tuple(found.skipped),
         **counts,
     )
@@ -95,31 +103,38 @@ def _spool_folder(settings: Settings, engine: Engine) -> Iterator[Path]:
 
 def _gate(lake: Lake, tables: Mapping[str, Chunks], files: list[Spooled]) -> None:
     for table, chunks in tables.items():
-        gates.check(lake, table, [gates.evidence(table, rows) for rows in chunks])
+        gates.check(lake, table, [gates.evidence(table, rows.drop(UNSTATED, strict=False)) for rows in chunks])
     rejects = [_rejects(file.address, group) for file in files for group in grouped(file.parts["rejects"])]
     if rejects:
         gates.check(lake, "rejects", [gates.evidence("rejects", rows.collect()) for rows in rejects])
 
 
-def _store(lake: Lake, tables: Mapping[str, Chunks], parts: Mapping[str, list[Part]]) -> dict[str, int]:
+def _store(
+    lake: Lake, tables: Mapping[str, Chunks], parts: Mapping[str, list[Part]], notes: Counter[str]
+) -> dict[str, int]:
     counts = Counter[str]()
     store = PostStore(lake)
+    n_named_gone = sum(note_accounts(lake, read_parts(group)) for group in grouped(parts["accounts"]))
     with progress("Storing", sum(chunks.n_rows for chunks in tables.values()), "rows") as advance:
         for rows in tables.get("posts", ()):
-            counts.update(asdict(store.upsert(rows)))
+            counts.update(asdict(changes := store.upsert(rows)))
+            first, last = rows.select(first=pl.min("created_at"), last=pl.max("created_at")).row(0)
+            if rows.height and (n_doubles := join_doubles(store, Period(first - MINUTE, last + MINUTE))):
+                notes[DOUBLES] += n_doubles
+                counts.update(added=-min(n_doubles, changes.added), repeated=min(n_doubles, changes.added))
             advance(rows.height)
         for rows in tables.get("pages", ()):
             StoreTable(lake, "pages").upsert(rows)
             counts["pages"] += rows.height
             advance(rows.height)
+    for group in grouped(parts["gone_authors"]):
+        note_notices(lake, read_parts(group))
     for group in grouped(parts["deleted"]):
         counts["deleted"] += store.delete(read_parts(group))
-    for group in grouped(parts["gone_authors"]):
-        gone = read_parts(group)
-        note_gone(lake, gone)
-        counts["deleted"] += store.delete(posts_by(gone, store.scan()))
+    if n_named_gone or parts["gone_authors"]:
+        counts["deleted"] += remove_gone(lake)
     if posts := tables.get("posts"):
-        counts.update(repeated=len(posts.repeats.positions), conflicting=posts.repeats.n_differing)
+        counts.update(repeated=len(posts.repeats.positions), conflicting=posts.repeats.differing.height)
     return counts
 
 

@@ -150,7 +150,7 @@ def _batches(harvests: Harvests, reading: Reading) -> Iterator[Batch]:
     for harvest in harvests(reading):
         rejects, notes = harvest.rejects, harvest.skipped
         # A file is refused when most of it is rejected, and blank lines alone must not bring that about.
-        if rejects.height > harvest.posts.height + harvest.deleted.height:
+        if rejects.height > harvest.posts.height + harvest.deleted.height + harvest.gone_authors.height:
             rejects = rejects.filter(pl.col("reason") != BLANK)
             notes = notes + Counter({"blank lines": harvest.rejects.height - rejects.height})
         yield Batch(
@@ -158,6 +158,7 @@ def _batches(harvests: Harvests, reading: Reading) -> Iterator[Batch]:
             rejects=rejects,
             deleted=harvest.deleted,
             gone_authors=harvest.gone_authors,
+            accounts=harvest.accounts,
             notes=notes,
         )
 
@@ -185,6 +186,15 @@ FORMATS = [
     _format("GDELT GKG", lambda _, head: GKG_ROW.search(_in_utf8(head)) is not None, partial(_by_line, gdelt.harvest)),
     _format("Twitter archive", lambda _, head: ACCOUNT_ARCHIVE.match(_in_utf8(head)) is not None, _account_archive),
     _format("Twitter v1.1", _json_with(r'"id_str" : "', r'"(user|delete)" : \{'), _TWEETS),
+    _format(
+        "Twitter notices",
+        _json_with(
+            r'"(user_(un)?(delete|protect|suspend)|(user_|status_)?withheld|user_profile_modification|scrub_geo'
+            r'|tweet_edit|(un)?drop|delete)" : \{',
+            r'"(timestamp_?[mM]s|event_at)" : ',
+        ),
+        _TWEETS,
+    ),
     _format(
         "Twitter v2",
         _json_with(

@@ -13,10 +13,11 @@ from groundswell.errors import InputError
 from groundswell.ingest.batch import Batch, Reading
 from groundswell.ingest.completion import complete
 from groundswell.ingest.formats import FORMATS
+from groundswell.lake.versions import UNSTATED
 from groundswell.progress import progress
 
 TABLES = ("posts", "pages")
-KINDS = (*TABLES, "rejects", "deleted", "gone_authors")
+KINDS = (*TABLES, "rejects", "deleted", "gone_authors", "accounts")
 # A file that has given next to nothing after this many rejects is not read to its end.
 HOPELESS_AFTER = 100_000
 
@@ -36,6 +37,7 @@ class Spooled:
     parts: dict[str, list[Part]] = field(default_factory=lambda: {kind: [] for kind in KINDS})
     reasons: Counter[str] = field(default_factory=Counter)
     notes: Counter[str] = field(default_factory=Counter)
+    is_table: bool = False
 
     def count(self, *kinds: str) -> int:
         return sum(part.n_rows for kind in kinds for part in self.parts[kind])
@@ -58,7 +60,8 @@ def spool_file(folder: Path, reading: Reading) -> Spooled:
             for kind in KINDS:
                 if (rows := getattr(batch, kind)) is not None and rows.height:
                     spooled.parts[kind].append(_write_part(folder, kind, rows))
-                    advance(rows.height)
+                    advance(0 if kind == "accounts" else rows.height)
+            spooled.is_table |= batch.is_table
             spooled.notes.update(batch.notes)
             spooled.reasons.update([] if batch.rejects is None else batch.rejects["reason"])
             if spooled.count("rejects") > HOPELESS_AFTER + 100 * spooled.n_usable:
@@ -71,11 +74,17 @@ def spool_file(folder: Path, reading: Reading) -> Spooled:
 def _write_part(folder: Path, kind: str, rows: pl.DataFrame) -> Part:
     if kind in TABLES:
         # Most files fill few columns, and an empty one would take 16 bytes a row.
-        rows = contract(kind).conform(rows)
+        rows = conformed(kind, rows)
         rows = rows.select(name for name in rows.columns if rows[name].count() or name in contract(kind).key)
     part = Part(folder / f"{uuid4().hex}.arrow", rows.height, int(rows.estimated_size()))
     rows.write_ipc(part.path, compression="uncompressed")
     return part
+
+
+def conformed(table: str, rows: pl.DataFrame) -> pl.DataFrame:
+    """The contract's columns, and what a post leaves unstated."""
+    marks = [rows[UNSTATED].fill_null(0)] if UNSTATED in rows else []
+    return contract(table).conform(rows).with_columns(marks)
 
 
 def read_parts(parts: list[Part]) -> pl.DataFrame:

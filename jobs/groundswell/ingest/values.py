@@ -15,6 +15,9 @@ NULL_WORDS = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "None", "N
 ITEM_KEYS = ("expanded_url", "screen_name", "username", "acct", "tag", "text", "name", "term", "value", "url", "href")
 # A link's `text` is only what was shown of it.
 LINK_KEYS = ("unwound_url", "expanded_url", "expandedUrl", "expanded", "url", "href", "uri", *ITEM_KEYS)
+EXPONENT = r"^\d(?:[.,]\d+)?[eE]\+\d\d$|^\d[.,]\d+E\d\d$"
+# A spreadsheet keeps 15 digits. Six zeros after those come by chance once in a million files.
+KEPT_DIGITS, FEWEST_ZEROS = 15, 6
 _QUOTED = r""""[^"\\]*"|'[^'\\]*'"""
 _PLAIN_LIST = rf"^(?:\[|c?\()\s*(?:(?:{_QUOTED})[\s,]*)*[\])]$"
 _SEPARATORS = {"tags": r"[,;|\n]", "mentions": r"[,;|\s]", "links": r"[,;|]*\s|[,;|](https?://|www\.)"}
@@ -32,6 +35,19 @@ def present(cells: pl.Series) -> pl.Series:
     """Also null are the words that R, pandas and databases write for nothing."""
     cells = texts(cells)
     return pl.select(pl.when(~cells.is_in(NULL_WORDS)).then(cells)).to_series()
+
+
+def is_rounded(ids: pl.Series) -> pl.Series:
+    """Which ids a spreadsheet has rounded. One may end in zeros by chance, so most of the long ones must."""
+    is_zeroed = ids.str.contains(r"^[1-9][0-9]{14}0+$")
+    if is_zeroed.any():
+        zeroed, n_long = ids.filter(is_zeroed).unique(), ids.filter(ids.str.contains("^[0-9]{16,}$")).n_unique()
+        n_zeros = zeroed.str.len_bytes().sum() - KEPT_DIGITS * len(zeroed)
+        # Ids that are rounder still were made that way, as times in nanoseconds are.
+        uses_digits = (zeroed.str.slice(KEPT_DIGITS - 2, 2) != "00").any()
+        if 2 * len(zeroed) > n_long and n_zeros >= FEWEST_ZEROS and uses_digits:
+            return is_zeroed | ids.str.contains(EXPONENT)
+    return ids.str.contains(EXPONENT)
 
 
 def counts(cells: pl.Series) -> pl.Series:

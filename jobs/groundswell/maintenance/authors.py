@@ -1,12 +1,14 @@
-"""Finds and removes the posts of forgotten authors, and the reposts of them."""
+"""Finds and removes the posts of forgotten authors, the copies of them, and the references to them."""
 
 import polars as pl
 
 from groundswell.lake import Lake
+from groundswell.lake.copies import by_forgotten
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.forgotten import Forgotten
-from groundswell.lake.posts import IS_REPOST, KEY, REPOSTED_AUTHOR, PostStore
+from groundswell.lake.posts import KEY, PostStore
 from groundswell.lake.results import ResultTable
+from groundswell.maintenance.erased import Erased
 from groundswell.maintenance.tally import Tally
 from groundswell.urls.owners import owners
 
@@ -18,12 +20,10 @@ def remove_their_posts(lake: Lake, readers: list[Lake], forgotten: Forgotten, ta
     if not forgotten:
         return FOUND.to_frame()
     store = PostStore(lake)
-    own = _theirs(store.scan(), forgotten)
-    # The original may never have been stored.
-    reposted = _theirs(store.scan().filter(IS_REPOST).with_columns(author=REPOSTED_AUTHOR), forgotten)
-    stored = pl.concat([own, reposted, store.reposts(own)]).unique(KEY)
+    own = by_forgotten(store.scan(), forgotten)
+    stored = pl.concat([own, store.copies(own)]).unique(KEY)
     members = [path for reader in readers for path in ResultTable(reader, "collection_posts").files()]
-    collected = [_theirs(pl.scan_parquet(path.read_bytes()), forgotten) for path in members]
+    collected = [by_forgotten(pl.scan_parquet(path.read_bytes()), forgotten) for path in members]
     dead = StoreTable(lake, "tombstones").scan().select(KEY).collect()
     named = owners(dead["id"])
     dead = dead.with_columns(digest=forgotten.digests(named["author"], named["source"])).drop_nulls("digest")
@@ -35,10 +35,12 @@ def remove_their_posts(lake: Lake, readers: list[Lake], forgotten: Forgotten, ta
     return found
 
 
-def _theirs(posts: pl.LazyFrame, forgotten: Forgotten) -> pl.DataFrame:
-    authors = posts.select("source", "author").unique().collect(engine="streaming")
-    named = authors.with_columns(digest=forgotten.digests(authors["author"], authors["source"])).drop_nulls("digest")
-    if named.is_empty():
-        return FOUND.to_frame()
-    theirs = posts.filter(pl.col("author").is_in(named["author"].implode())).join(named.lazy(), ["source", "author"])
-    return theirs.select(FOUND.names()).collect(engine="streaming")
+def unlink_replies(lake: Lake, erased: Erased, tally: Tally) -> None:
+    """The id of the post that a reply answers may name its author."""
+    if not (erased.forgotten or erased.theirs.height):
+        return
+    store = PostStore(lake)
+    parents = store.scan().select("source", "reply_to").drop_nulls().unique().collect(engine="streaming")
+    theirs = parents.filter(erased.their_posts(parents["source"], parents["reply_to"]))
+    if tally.enter(lake, "erase", lake.folder("store", "posts"), theirs.height):
+        store.unlink_replies(theirs)

@@ -9,13 +9,11 @@ import polars as pl
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.forgotten import Forgotten
-from groundswell.lake.posts import KEY_HASH
+from groundswell.lake.posts import KEY_HASH, is_among
 from groundswell.links.post_links import id_at_source
 from groundswell.urls.social import is_social, social_post
 from groundswell.urls.wrappers import unwrapped
 
-STAND_IN = "(erased)"
-"""Takes an erased post's place where a row cannot do without an id."""
 REDDIT_COMMENT = re.compile(r"reddit\.com/.*comments/\w+/[^/]*/(\w+)")
 
 
@@ -24,15 +22,15 @@ class Erased:
     forgotten: Forgotten
     deleted: pl.Series
     """Hashes of the keys of posts that were deleted at their source."""
-    theirs: pl.Series
-    """Those of forgotten authors' posts."""
+    theirs: pl.DataFrame
+    """Those of forgotten authors' posts, as `post`, each with its `source`."""
 
     @classmethod
     def of(cls, lake: Lake, forgotten: Forgotten, found: pl.DataFrame) -> "Erased":
         """`found` has the keys of their posts that a dry run has left in place."""
         deleted = StoreTable(lake, "tombstones").scan().select(KEY_HASH).collect()["post"]
-        theirs = StoreTable(lake, "forgotten_posts").scan().select("post").collect()
-        return cls(forgotten, deleted, pl.concat([theirs, found.select(KEY_HASH)])["post"].unique())
+        theirs = StoreTable(lake, "forgotten_posts").scan().select("post", "source").collect()
+        return cls(forgotten, deleted, pl.concat([theirs, found.select(KEY_HASH, "source")]).unique())
 
     def __bool__(self) -> bool:
         return bool(self.forgotten or len(self.deleted) or len(self.theirs))
@@ -40,14 +38,18 @@ class Erased:
     @property
     def version(self) -> str:
         names = self.forgotten.rows["digest"].str.head(15).str.to_integer(base=16)
-        return " ".join(f"{len(each)}:{each.sum()}" for each in (self.deleted, self.theirs, names))
+        return " ".join(f"{len(each)}:{each.sum()}" for each in (self.deleted, self.theirs["post"], names))
 
     def posts(self, sources: pl.Series, ids: pl.Series) -> pl.Series:
-        return _among(sources, ids, pl.concat([self.deleted, self.theirs])) | self.forgotten.owns(ids)
+        return _among(sources, ids, self.deleted) | self.their_posts(sources, ids)
+
+    def their_posts(self, sources: pl.Series, ids: pl.Series) -> pl.Series:
+        keys = pl.DataFrame({"source": sources, "id": ids}).with_columns(url=pl.lit(None, pl.String))
+        return keys.select(is_among(self.theirs)).to_series() | self.forgotten.owns(ids)
 
     def their_pages(self, urls: pl.Series) -> pl.Series:
         """Whether each address is that of a forgotten author's profile or post."""
-        return self.forgotten.owns(urls) | _pages_among(urls, self.theirs)
+        return self.forgotten.owns(urls) | _pages_among(urls, self.theirs["post"])
 
     def deleted_pages(self, urls: pl.Series) -> pl.Series:
         return _pages_among(urls, self.deleted)

@@ -10,7 +10,7 @@ from groundswell.errors import LakeError, suggestion
 from groundswell.lake import Lake
 from groundswell.lake.forgotten import Forgotten
 from groundswell.lake.streams import Stream, read_pin
-from groundswell.maintenance.authors import remove_their_posts
+from groundswell.maintenance.authors import remove_their_posts, unlink_replies
 from groundswell.maintenance.delta_files import compact, store_tables
 from groundswell.maintenance.erased import Erased
 from groundswell.maintenance.erasure import erase
@@ -65,6 +65,7 @@ def erase_family(
     own = family[0].lake
     found = remove_their_posts(own, [each.lake for each in family], forgotten, tally)
     if erased := Erased.of(own, forgotten, found):
+        unlink_replies(own, erased, tally)
         for each in family:
             erase(each, erased, engine_name, tally)
         if not tally.dry_run:

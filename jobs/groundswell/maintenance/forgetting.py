@@ -9,6 +9,7 @@ from groundswell.config import Settings
 from groundswell.contracts import contract
 from groundswell.errors import InputError
 from groundswell.lake import Lake
+from groundswell.lake.copies import IS_TWEET, TWITTER
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.forgotten import ANY_SOURCE, ASKED, TABLE, Forgotten, plain_name, tables
 from groundswell.maintenance.flow import LEASE, erase_family, families
@@ -105,17 +106,23 @@ def _named(authors: Names, source: str | None) -> pl.DataFrame:
 
 def _remarks(lakes: list[Lake], named: pl.DataFrame, *, is_new: bool) -> list[str]:
     """A mistyped name must not pass for someone forgotten."""
-    authors = [StoreTable(lake, "posts").scan().select("source", "author").unique() for lake in lakes]
+    authors = [
+        StoreTable(lake, "posts").scan().select("source", "author", is_tweet=IS_TWEET).unique() for lake in lakes
+    ]
     stored = pl.concat(authors).collect(engine="streaming").with_columns(name=plain_name(pl.col("author")))
     remarks, own = [], pl.col("name")
     for name, source in named.rows():
         is_there = (pl.col("source").str.to_lowercase() == source) | (source == ANY_SOURCE)
+        is_there |= pl.col("is_tweet") & (source == TWITTER)
         if not is_new or stored.filter(is_there, name=name).height:
             continue
         near = (
-            stored.filter(own.str.split("@").list.first() == name.partition("@")[0]).unique().sort("author", "source")
+            stored.filter(own.str.split("@").list.first() == name.partition("@")[0])
+            .select("source", "author")
+            .unique()
+            .sort("author", "source")
         )
-        offers = ", ".join(f"{author} ({at})" for at, author, _ in near.head(MOST_SUGGESTIONS).rows())
+        offers = ", ".join(f"{author} ({at})" for at, author in near.head(MOST_SUGGESTIONS).rows())
         remarks.append(f"No stored post is by '{name}'{f' at {source}' * (source != ANY_SOURCE)}.")
         remarks[-1] += f" Did you mean {offers}?" * bool(offers)
         if "." in name and "@" not in name and "bluesky" in stored["source"]:

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 import polars as pl
 
 from groundswell.contracts import contract
-from groundswell.maintenance.erased import STAND_IN, Erased
+from groundswell.lake.posts import STAND_IN
+from groundswell.maintenance.erased import Erased
 
 POSTS = (("source", "id"), ("post_source", "post_id"))
 AUTHORS = ("author", "follower", "followee")
 ADDRESSES = ("url", "final_url", "link", "posted_url", "target")
 CONTENT = ("title", "text", "page_text")
-QUOTING = ("post_ids", "post_sources", "cites", "cites_source", "accounts")
+QUOTING = ("post_ids", "post_sources", "cites", "cites_source", "accounts", "reply_to")
 # The first four have removals of their own. A reject's `detail` is dealt with by its file.
 APART = ("posts", "tombstones", "forgotten", "forgotten_posts", "rejects", "ledger")
 
@@ -57,6 +58,9 @@ def _without_quotes(rows: pl.DataFrame, erased: Erased) -> pl.DataFrame:
     if "cites" in rows:
         is_erased = erased.posts(rows["cites_source"], rows["cites"])
         rows = rows.with_columns(cites=pl.when(is_erased).then(pl.lit(STAND_IN)).otherwise("cites"))
+    if "reply_to" in rows:
+        is_theirs = erased.their_posts(rows["source"], rows["reply_to"])
+        rows = rows.with_columns(reply_to=pl.when(is_theirs).then(pl.lit(STAND_IN)).otherwise("reply_to"))
     if "post_ids" in rows:
         listed = _exploded(rows, "post_ids", "post_sources")
         rows = _without(rows, listed, erased.posts(listed["post_sources"], listed["post_ids"]))

@@ -15,9 +15,10 @@ import zstandard
 from groundswell.archives.spool import remembered
 from groundswell.lake import Lake
 from groundswell.lake.files import replacing
+from groundswell.lake.posts import STAND_IN
 from groundswell.lake.results import read_slice
 from groundswell.lake.seal import seal_folder
-from groundswell.maintenance.erased import STAND_IN, Erased
+from groundswell.maintenance.erased import Erased
 from groundswell.maintenance.tally import Tally
 from groundswell.query.tables import table_files
 

@@ -24,6 +24,8 @@ from groundswell.warc.writer import OWN_FILES
 
 # A row for each subject of each record. One with no `length` says where the file's whole records end.
 INDEX = pl.Schema({"file": pl.String(), **dict.fromkeys(["size", "offset", "length"], pl.Int64()), **SUBJECTS})
+# Raised when a record is found to tell of more than before.
+INDEX_REVISION = 2
 PIECE = 1 << 20
 Reads = dict[tuple[str, int], Read]
 """By a response's file name and offset."""
@@ -70,7 +72,7 @@ def remove_unused_indexes(lake: Lake, kind: str, files: list[Path], tally: Tally
 
 
 def _index_file(lake: Lake, kind: str, folder: Path, day: str) -> Path:
-    return lake.folder("cache", "warc") / f"{kind}.{folder.name.partition('=')[2]}.{day}.parquet"
+    return lake.folder("cache", "warc") / f"{kind}.{folder.name.partition('=')[2]}.{day}.v{INDEX_REVISION}.parquet"
 
 
 def _sizes(paths: dict[str, Path]) -> Iterator[tuple[str, int]]:

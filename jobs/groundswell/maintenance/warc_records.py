@@ -14,7 +14,7 @@ import brotli  # type: ignore[import-untyped]
 
 from groundswell.config.crawl import BUILT_IN
 from groundswell.crawl.catalog import source_class
-from groundswell.crawl.guard import context_without
+from groundswell.crawl.guard import context_without, posts_in
 from groundswell.crawl.journal import CONTENT_TYPE
 from groundswell.errors import LakeError
 from groundswell.sources.records.erasing import IsErased, Read, Subject, checked_without, subjects_in
@@ -40,6 +40,7 @@ def subjects_of(record: Record, is_api: bool, read: Read | None) -> list[Subject
         about, body = _entry(record)
         # With no source, an id is erased only if it names a forgotten author. Other deletions stay on record.
         found += [Subject(id=post) for _, post in about.get("deleted", ())]
+        found += posts_in(about.get("context", {}))
         return found + (subjects_in(body, own_mapping(about)) if body else [])
     if is_api and record.kind == "response":
         with suppress(BodyError):
@@ -84,7 +85,7 @@ def _blocks(record: Record, is_erased: IsErased, read: Read | None) -> Iterator[
         else:
             authors = {subject.author for subject in filter(is_erased, subjects_in(body))}
             staying = {subject.author for subject in subjects_in(body) if not is_erased(subject)}
-            about["context"] = context_without(about["context"], authors - staying)
+            about["context"] = context_without(about["context"], authors - staying, is_erased)
         if (rest := checked_without(body, is_erased, own_mapping(about)) if body else body) is not None:
             # A page with nothing left would be read as a broken one.
             line = json.dumps(about if rest.strip() or not body else {"deleted": []}, separators=(",", ":"))

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from groundswell.errors import InputError
+from groundswell.lake.posts import STAND_IN
 from groundswell.sources.records import bluesky, gdelt, hackernews, mastodon, reddit
 from groundswell.sources.records.documents import Object, parsed
 from groundswell.sources.records.feeds import read_feed
@@ -91,6 +92,8 @@ def _json_without(
             return [kept(child) for child in node if leaves_marker or not (isinstance(child, dict) and goes(child))]
         if not isinstance(node, dict):
             return node
+        if _is_reference(node) and is_erased(Subject(id=node["uri"])):
+            return {"uri": STAND_IN}
         if goes(node):
             return {"withheld": True} | {key: kept(node[key]) for key in OTHERS if isinstance(node.get(key), dict)}
         echoes = _echoes(node, is_erased)
@@ -136,6 +139,11 @@ def _subjects(node: Object) -> list[Subject]:
         return [Subject(_text(node["source"]), _text(node["id"]), author)]
     # A web search's result quotes the page that it found.
     return [Subject(url=_text(node["url"]))] if "url" in node and "content" in node else []
+
+
+def _is_reference(node: Object) -> bool:
+    """Whether it only points to a Bluesky post, as a reply or a quote does. With no source, a deletion leaves it."""
+    return str(node.get("uri")).startswith("at://") and "record" not in node and "value" not in node
 
 
 def _is_row(node: Object) -> bool:

@@ -19,6 +19,7 @@ Count = Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)]
 TIME = pl.Datetime("us", "UTC")
 KEYS = pl.Schema({"source": pl.String, "id": pl.String})
 AUTHORS = pl.Schema({"source": pl.String(), "author": pl.String(), "until": TIME})
+ACCOUNTS = pl.Schema(dict.fromkeys(["source", "account_id", "author"], pl.String))
 REJECTS = pl.Schema({"line": pl.Int64, "reason": pl.String, "detail": pl.String})
 LAST_SECOND = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
@@ -73,9 +74,12 @@ class Harvest:
     posts: pl.DataFrame = field(default_factory=lambda: _frame([]))
     deleted: pl.DataFrame = field(default_factory=KEYS.to_frame)
     gone_authors: pl.DataFrame = field(default_factory=AUTHORS.to_frame)
-    """Accounts that were deleted, hidden or opted out. What they posted up to `until` is to be removed."""
+    """Accounts that were deleted, hidden or opted out. What they posted up to `until` is to be removed.
+    Without `until`, the `author` is a number that may also be a post's id."""
     rejects: pl.DataFrame = field(default_factory=REJECTS.to_frame)
     skipped: Counter[str] = field(default_factory=Counter)
+    accounts: pl.DataFrame = field(default_factory=ACCOUNTS.to_frame)
+    """Rows of `account_ids`."""
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -86,6 +90,7 @@ class Harvest:
             pl.concat([part.gone_authors for part in parts]),
             pl.concat([part.rejects for part in parts]),
             sum((part.skipped for part in parts), Counter()),
+            pl.concat([part.accounts for part in parts]),
         )
 
     def since(self, moment: str | None) -> Self:
@@ -102,9 +107,10 @@ class Basket:
     def __init__(self) -> None:
         self.line = 0
         self.skipped: Counter[str] = Counter()
+        self.accounts: set[tuple[str, str, str]] = set()
         self._posts: list[Post] = []
         self._deleted: list[tuple[str, str]] = []
-        self._gone: list[tuple[str, str, datetime]] = []
+        self._gone: list[tuple[str, str, datetime | None]] = []
         self._rejects: list[tuple[int, str, str]] = []
 
     def take(self, records: Iterable[Record], mapping: Callable[[Record, "Basket"], None]) -> Self:
@@ -125,7 +131,7 @@ class Basket:
     def delete(self, source: str, post_id: str) -> None:
         self._deleted.append((source, post_id))
 
-    def remove_author(self, source: str, author: str, until: datetime) -> None:
+    def remove_author(self, source: str, author: str, until: datetime | None) -> None:
         self._gone.append((source, author, until))
 
     def reject(self, reason: str, detail: object) -> None:
@@ -139,6 +145,7 @@ class Basket:
             pl.DataFrame(self._gone, AUTHORS, orient="row"),
             pl.DataFrame(self._rejects, REJECTS, orient="row"),
             self.skipped,
+            table_of(list(self.accounts), dict.fromkeys(ACCOUNTS, pa.string())),
         )
 
 

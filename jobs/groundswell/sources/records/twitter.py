@@ -1,14 +1,19 @@
 """Saved tweets: v1.1, v2 pages, stream items and flattened tweets, account archives, and compliance notices."""
 
-from datetime import datetime
+from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
+import polars as pl
 
+from groundswell.lake.versions import FIELDS, unstated
 from groundswell.sources.records.documents import Lines, each_document, parsed
 from groundswell.sources.records.harvest import NOT_POSTS, NOT_PUBLIC, Basket, Count, Harvest, Post, seconds
 
 SOURCE = "twitter"
+GONE_ACCOUNTS = "notices of accounts that are deleted, protected or suspended"
+NAMELESS = "i/web"
 _MONTH_NAMES = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 MONTHS = {name: f"{number:02}" for number, name in enumerate(_MONTH_NAMES, 1)}
 # Twitter's codes for "undetermined", "only hashtags", "only media" and the like.
@@ -42,6 +47,7 @@ class _Metrics(_Part):
 
 
 class _User(_Part):
+    id_str: str | None = None
     id: str | int | None = None
     screen_name: str | None = None
     username: str | None = None
@@ -63,6 +69,16 @@ class _Geo(_Part):
 class _Includes(_Part):
     users: tuple[_User, ...] = ()
     tweets: "tuple[_Record, ...]" = ()
+
+
+class _AccountNotice(_User):
+    user: _User | None = None
+    timestamp_ms: str | int | None = None
+    event_at: str | None = None
+
+
+class _EditNotice(_Part):
+    edit_tweet_ids: list[str]
 
 
 class _Record(_Part):
@@ -97,6 +113,11 @@ class _Record(_Part):
     includes: _Includes | None = None
     action: str | None = None
     delete: dict[str, Any] | None = None
+    drop: dict[str, Any] | None = None
+    tweet_edit: _EditNotice | None = None
+    user_delete: _AccountNotice | None = None
+    user_protect: _AccountNotice | None = None
+    user_suspend: _AccountNotice | None = None
 
 
 _DECODER = msgspec.json.Decoder(_Record | list[msgspec.Raw])
@@ -105,7 +126,12 @@ _NOBODY = _User()
 
 def harvest(lines: Lines) -> Harvest:
     basket = Basket()
-    return basket.take(each_document(lines, basket, _DECODER.decode), _take).harvest()
+    found = basket.take(each_document(lines, basket, _DECODER.decode), _take).harvest()
+    # A tweet never changes, so what a copy lacks was not asked for. Only its author can take back a place.
+    is_nameless = pl.col("url").str.contains(f"/{NAMELESS}/", literal=True)
+    lacking = {name: pl.col(name).is_null() for name in FIELDS if name not in ("latitude", "longitude")}
+    lacking |= dict.fromkeys(("author", "url", "author_location"), is_nameless)
+    return replace(found, posts=found.posts.with_columns(unstated(**lacking)))
 
 
 def _take(record: _Record | list[msgspec.Raw], basket: Basket) -> None:
@@ -116,15 +142,32 @@ def _take(record: _Record | list[msgspec.Raw], basket: Basket) -> None:
         if record.includes:
             _attach(tweets, record.includes)
         basket.take(tweets, _take)
-    elif record.delete:
-        target = record.delete.get("status") or record.delete["tweet"]
-        basket.delete(SOURCE, str(target.get("id_str") or target["id"]))
-    elif record.action == "delete" and record.id:
-        basket.delete(SOURCE, str(record.id))
     elif record.text is None and record.full_text is None:
-        basket.skipped[NOT_POSTS] += 1
+        _take_notice(record, basket)
     else:
         _take_tweet(record, basket)
+
+
+def _take_notice(record: _Record, basket: Basket) -> None:
+    if notice := record.delete or record.drop:
+        target = notice.get("status") or notice["tweet"]
+        basket.delete(SOURCE, str(target.get("id_str") or target["id"]))
+    elif record.action == "delete" and record.id:
+        # The results of a compliance job look the same for tweets and for accounts.
+        basket.delete(SOURCE, str(record.id))
+        basket.remove_author(SOURCE, str(record.id), None)
+    elif record.tweet_edit:
+        for earlier in record.tweet_edit.edit_tweet_ids[:-1]:
+            basket.delete(SOURCE, earlier)
+    elif gone := record.user_delete or record.user_protect or record.user_suspend:
+        account = gone.user or gone
+        if not (number := account.id_str or account.id):
+            raise ValueError("a notice names no account")
+        moment = seconds(gone.event_at) if gone.event_at else int(gone.timestamp_ms or 0) / 1000
+        basket.remove_author(SOURCE, str(number), datetime.fromtimestamp(moment, UTC) if moment else datetime.now(UTC))
+        basket.skipped[GONE_ACCOUNTS] += 1
+    else:
+        basket.skipped[NOT_POSTS] += 1
 
 
 def _attach(tweets: list[_Record], includes: _Includes) -> None:
@@ -135,25 +178,28 @@ def _attach(tweets: list[_Record], includes: _Includes) -> None:
         tweet.author = users.get(tweet.author_id)
         for reference in tweet.referenced_tweets or ():
             if reference.type == "retweeted":
-                tweet.retweeted_status = others.get(reference.id)
+                tweet.retweeted_status = original = others.get(reference.id)
+                if original:
+                    original.author = users.get(original.author_id)
 
 
 def _take_tweet(tweet: _Record, basket: Basket) -> None:
     user = tweet.user or tweet.author or _NOBODY
+    name = user.screen_name or user.username
     if user.protected:
-        basket.skipped[NOT_PUBLIC] += 1
+        _withhold(tweet, name, basket)
         return
     if not (tweet.id_str or tweet.id) or not tweet.created_at:
         basket.reject("no date" if tweet.id_str or tweet.id else "no id", tweet.full_text or tweet.text)
         return
-    post_id, name = tweet.id_str or str(tweet.id), user.screen_name or user.username
+    post_id = tweet.id_str or str(tweet.id)
     metrics = user.public_metrics
     post = Post(
         source=SOURCE,
         id=post_id,
         created_at=_seconds(tweet.created_at),
         author=name or tweet.author_id,
-        url=f"https://twitter.com/{name or 'i/web'}/status/{post_id}",
+        url=f"https://twitter.com/{name or NAMELESS}/status/{post_id}",
         reply_to=tweet.in_reply_to_status_id_str,
         language=None if tweet.lang in NO_LANGUAGE else tweet.lang,
         author_followers=metrics.followers_count if metrics else user.followers_count,
@@ -176,11 +222,25 @@ def _take_tweet(tweet: _Record, basket: Basket) -> None:
     if isinstance(point, _Point) and point.coordinates:
         post.longitude, post.latitude = map(float, point.coordinates[:2])
     basket.add(post)
+    _note_account(user, basket)
+    if original:
+        _note_account(original.user or original.author or _NOBODY, basket)
     # An edit has a new id. The versions before it are gone, whichever file is read first.
     versions = tweet.edit_history_tweet_ids
     if versions and post_id in versions:
         for earlier in versions[: versions.index(post_id)]:
             basket.delete(SOURCE, earlier)
+
+
+def _withhold(tweet: _Record, name: str | None, basket: Basket) -> None:
+    basket.skipped[NOT_PUBLIC] += 1
+    if name and tweet.created_at:
+        basket.remove_author(SOURCE, name, datetime.fromtimestamp(_seconds(tweet.created_at), UTC))
+
+
+def _note_account(user: _User, basket: Basket) -> None:
+    if (number := user.id_str or user.id) and (name := user.screen_name or user.username):
+        basket.accounts.add((SOURCE, str(number), name))
 
 
 def _fill_content(post: Post, tweet: _Record, original: _Record | None) -> None:
