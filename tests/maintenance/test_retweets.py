@@ -114,8 +114,14 @@ def test_a_table_s_protected_tweets_are_withheld(settings, lake):
 
 @pytest.mark.parametrize("source", [None, "twitter"])
 def test_copies_by_hand_and_the_ids_in_replies_go_with_a_forgotten_author(settings, lake, source):
-    going = ["So sad RT @ann zqsecret", "rt @ANN: zqsecret", "RT @bob: MT @ann: zqsecret", "“@ann: zqsecret” wow"]
-    staying = ["RT @anna: hello", "ART @ann today", "RT @ann@example.social: hello"]
+    going = [
+        "News: @ann: zqsecret",
+        "So sad RT @ann zqsecret",
+        "rt @ANN: zqsecret",
+        "RT @bob: MT @ann: zqsecret",
+        "“@ann: zqsecret” wow",
+    ]
+    staying = ["@ann: hello", "RT @anna: hello", "ART @ann today", "RT @ann@example.social: hello"]
     rows = [f"{n},2024-03-14T11:00:00Z,x{n},,{text},," for n, text in enumerate(going + staying)]
     Path("sheet").write_text(SHEET + "\n".join(rows))
     Path("unsigned").write_text(
@@ -125,5 +131,5 @@ def test_copies_by_hand_and_the_ids_in_replies_go_with_a_forgotten_author(settin
     forget(settings, "ann", source)
     for name in ("sheet", "unsigned"):
         assert ingest(name, settings).added == 0
-    assert authors(lake) == ["di", "x4", "x5", "x6"]
+    assert authors(lake) == ["di", "x5", "x6", "x7", "x8"]
     assert holding(lake.root, "zqsecret", LONG) == {"zqsecret": set(), LONG: set()}

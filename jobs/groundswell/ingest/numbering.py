@@ -25,7 +25,8 @@ def refuse_shared_ids(files: list[Spooled], posts: Chunks, store: PostStore) -> 
     reworded, n_known = [posts.repeats.differing], len(posts.repeats.positions)
     for rows in () if store.is_empty() else posts:
         stored = store.stored(rows, [*KEY, *WORDED]).join(rows.select(*KEY, *WORDED), on=KEY, suffix="_new")
-        reworded.append(stored.filter(_prose("") != _prose("_new")).select(KEY))
+        differs = pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"{name}_new")) for name in WORDED)
+        reworded.append(stored.filter(differs).filter(_prose("") != _prose("_new")).select(KEY))
         n_known += stored.height
     doubts = []
     for keys in pl.concat(reworded).unique(maintain_order=True).iter_slices(KEYS_AT_ONCE):

@@ -25,7 +25,8 @@ _OWNER = pl.Struct({"source": pl.String, "author": pl.String})
 _NAME = r"(\w+(?:@[\w.-]+\w)?)"
 # A retweet, a modified tweet, and how Twitter's apps once quoted. Any of them may follow a comment.
 _CREDIT = rf"""(?:\b[RM]T:? ?|^\W*(?i:rt):? ?)@{_NAME}|(?:\b(?i:rt) |["“])@{_NAME}:"""
-_RETWEET = rf"(?s)^RT @{_NAME}: (.+)"
+# This may also address someone, so it marks a copy only if their own words follow.
+_ATTRIBUTED = rf"(?s)@{_NAME}: (.+)"
 # A retweet's text may be cut short, but not before this many characters.
 _OPENING_CHARS = 100
 
@@ -43,8 +44,8 @@ def repeating(posts: pl.LazyFrame, keys: pl.DataFrame) -> pl.DataFrame:
     reposts = posts.drop_nulls("repost_of").select("source", "url", own="id", id="repost_of")
     found = [same.lazy(), matching(reposts, keys.lazy()).with_columns(id="own")]
     if same["author"].count():
-        parts = pl.col("text").str.extract_groups(_RETWEET).struct.rename_fields(["author", "text"])
-        unlinked = posts.filter(pl.col("repost_of").is_null(), pl.col("text").str.starts_with("RT @"))
+        parts = pl.col("text").str.extract_groups(_ATTRIBUTED).struct.rename_fields(["author", "text"])
+        unlinked = posts.filter(pl.col("repost_of").is_null(), pl.col("text").str.contains(_ATTRIBUTED))
         opening = [pl.col("author").str.to_lowercase(), pl.col("text").str.head(_OPENING_CHARS)]
         originals = same.lazy().drop(KEY).with_columns(opening)
         found += [

@@ -122,16 +122,17 @@ class _Record(_Part):
 
 _DECODER = msgspec.json.Decoder(_Record | list[msgspec.Raw])
 _NOBODY = _User()
+# A tweet never changes, so what a copy lacks was not asked for. Only its author can take back a place.
+_UNSTATED = unstated(
+    **{name: pl.col(name).is_null() for name in FIELDS if name not in ("latitude", "longitude")}
+    | dict.fromkeys(("author", "url", "author_location"), pl.col("url").str.contains(f"/{NAMELESS}/", literal=True))
+)
 
 
 def harvest(lines: Lines) -> Harvest:
     basket = Basket()
     found = basket.take(each_document(lines, basket, _DECODER.decode), _take).harvest()
-    # A tweet never changes, so what a copy lacks was not asked for. Only its author can take back a place.
-    is_nameless = pl.col("url").str.contains(f"/{NAMELESS}/", literal=True)
-    lacking = {name: pl.col(name).is_null() for name in FIELDS if name not in ("latitude", "longitude")}
-    lacking |= dict.fromkeys(("author", "url", "author_location"), is_nameless)
-    return replace(found, posts=found.posts.with_columns(unstated(**lacking)))
+    return replace(found, posts=found.posts.with_columns(_UNSTATED))
 
 
 def _take(record: _Record | list[msgspec.Raw], basket: Basket) -> None:
