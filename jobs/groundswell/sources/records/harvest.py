@@ -107,7 +107,8 @@ class Basket:
     def __init__(self) -> None:
         self.line = 0
         self.skipped: Counter[str] = Counter()
-        self.accounts: set[tuple[str, str, str]] = set()
+        self.account_ids: dict[str, str] = {}
+        """By author."""
         self._posts: list[Post] = []
         self._deleted: list[tuple[str, str]] = []
         self._gone: list[tuple[str, str, datetime | None]] = []
@@ -145,7 +146,6 @@ class Basket:
             pl.DataFrame(self._gone, AUTHORS, orient="row"),
             pl.DataFrame(self._rejects, REJECTS, orient="row"),
             self.skipped,
-            table_of(list(self.accounts), dict.fromkeys(ACCOUNTS, pa.string())),
         )
 
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from groundswell.lake.versions import FIELDS, unstated
 from groundswell.sources.records.documents import Lines, each_document, parsed
-from groundswell.sources.records.harvest import NOT_POSTS, NOT_PUBLIC, Basket, Count, Harvest, Post, seconds
+from groundswell.sources.records.harvest import ACCOUNTS, NOT_POSTS, NOT_PUBLIC, Basket, Count, Harvest, Post, seconds
 
 SOURCE = "twitter"
 GONE_ACCOUNTS = "notices of accounts that are deleted, protected or suspended"
@@ -132,7 +132,9 @@ _UNSTATED = unstated(
 def harvest(lines: Lines) -> Harvest:
     basket = Basket()
     found = basket.take(each_document(lines, basket, _DECODER.decode), _take).harvest()
-    return replace(found, posts=found.posts.with_columns(_UNSTATED))
+    numbers = basket.account_ids
+    accounts = pl.DataFrame([[SOURCE] * len(numbers), list(numbers.values()), list(numbers)], ACCOUNTS, orient="col")
+    return replace(found, posts=found.posts.with_columns(_UNSTATED), accounts=accounts)
 
 
 def _take(record: _Record | list[msgspec.Raw], basket: Basket) -> None:
@@ -241,7 +243,7 @@ def _withhold(tweet: _Record, name: str | None, basket: Basket) -> None:
 
 def _note_account(user: _User, basket: Basket) -> None:
     if (number := user.id_str or user.id) and (name := user.screen_name or user.username):
-        basket.accounts.add((SOURCE, str(number), name))
+        basket.account_ids[name] = str(number)
 
 
 def _fill_content(post: Post, tweet: _Record, original: _Record | None) -> None:
