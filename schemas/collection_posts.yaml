@@ -11,9 +11,10 @@ columns:
   matched_by:
     type: string
     required: true
-    values: [query, topic, vocabulary, area, voice, reply, stream]
+    values: [event, query, topic, vocabulary, area, voice, reply, stream]
     about: >-
-      Why it belongs. `query`: it has the query's words. `topic`: it is typical of a topic of the event. `vocabulary`: it
+      Why it belongs. `event`: it is in `event_posts`, which format version 1 called `topic`. `query`: it has the query's
+      words. `vocabulary`: it
       has a word learnt from the members. `area`: it has a query word and comes from the area. `voice`: a tracked
       author wrote it, with two words that mostly members use. `reply`: it is in a member's conversation. `stream`: the collection has no query.
   via: {type: string, required: true, about: How the post was fetched.}

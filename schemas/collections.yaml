@@ -1,4 +1,4 @@
-about: Each collection, open or closed. A strong event opens one, and so does `groundswell collect`.
+about: Each collection, open or closed. News that is rare enough opens one, and so does `groundswell collect`.
 storage: tables
 time: start
 key: [collection]
@@ -19,6 +19,7 @@ columns:
   reference_text: {type: string, about: "What a relevant page resembles: the pages that Wikipedia cites on the topic, else its own posts."}
   n_posts: {type: int, required: true, min: 0, about: Its rows in `collection_posts`.}
   n_candidates: {type: int, required: true, min: 0, about: Its rows in `candidates`.}
+  opened_at: {type: timestamp, about: "The end of the window at which the stream's posts first justified it. Null if no event opened it."}
 rules:
   a closed collection has an end: state = 'open' OR "end" IS NOT NULL
   an epicentre has both coordinates: (latitude IS NULL) = (longitude IS NULL)

@@ -5,11 +5,11 @@ key: [window_start, rank]
 columns:
   window_start: {type: timestamp, required: true, about: The start of the topic's window.}
   rank: {type: int, required: true, min: 1, about: The topic's rank in that window.}
-  event_id: {type: string, required: true, about: "The event it joined. After a merge, that event's `merged_into` leads on."}
+  event_id: {type: string, required: true, about: "The event that has at least half of its sample posts. After a merge, that event's `merged_into` leads on."}
   label: {type: string, required: true, about: The topic's label.}
   n_posts: {type: int, required: true, min: 1, about: The topic's posts.}
   linked_by:
     type: string
     required: true
-    values: [start, posts, links, tags]
-    about: What it shares with the event's earlier topics. `start` marks the first of a chain.
+    values: [posts, start, links, tags]
+    about: "`posts`. The other values are of events from format version 1."

@@ -4,7 +4,7 @@ time: opened_at
 key: [collection]
 columns:
   collection: {type: string, required: true, about: The collection's name.}
-  opened_at: {type: timestamp, required: true, about: When it was opened.}
+  opened_at: {type: timestamp, required: true, about: "The end of the window at which its event first justified it, or when it was opened by hand."}
   opened_by: {type: string, required: true, values: [event, hand], about: What opened it.}
   event_id: {type: string, about: The event it last followed.}
   label: {type: string, about: That event's label.}

@@ -27,7 +27,7 @@ from groundswell.times import ALL_TIME, Period
 STAGES: dict[str, tuple[str, ...]] = {
     "topics": (),
     "stories": (),
-    "events": ("topics", "stories"),
+    "events": ("topics",),
     "collections": ("topics", "stories", "events"),
     "voices": ("topics", "stories", "events", "collections"),
     "seeds": ("topics", "stories", "events", "collections", "voices"),

@@ -14,7 +14,7 @@ from groundswell.tags.arrays import Flags, Ints
 TERMS_A_MARK = 50
 MARKS_OF_A_VOICE = 2
 DEEPEST_REPLY = 50
-REASONS = ["query", "topic", "vocabulary", "area", "voice", "reply"]
+REASONS = ["event", "query", "vocabulary", "area", "voice", "reply"]
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,10 @@ class Membership:
 class Circumstances:
     """What is known of each post besides its words."""
 
-    is_typical: Flags
-    """It is a sample post of one of the event's topics."""
+    is_events: Flags
+    """It is one of the event's posts."""
+    is_tracked: Flags
+    """The event has had the chance to take it, so its words alone do not admit it."""
     is_in_area: Flags
     is_in_thread: Flags
     """It was fetched as a reply to a member."""
@@ -91,15 +93,20 @@ def members(terms: Terms, query: Query, known: Circumstances, earlier: Terms) ->
         has_any |= has_word.any(axis=1)
         counts = np.array([(earlier.count_in_posts(said.saying[word]) > 0).sum() for word in own], np.float32)
         usual_shares = (counts + 1) / (earlier.matrix.shape[0] + 1)
-        is_sufficient = sufficient_words(terms, has_word, usual_shares, is_whole | known.is_typical, is_query)
+        is_sufficient = sufficient_words(terms, has_word, usual_shares, is_whole | known.is_events, is_query)
         if len(own) == len(query.undated(words)) == 1 < len(words):
             is_sufficient |= needs_no_year(has_word[:, 0], is_whole, counts[0] / (earlier.matrix.shape[0] + 1))
         has_enough |= has_word[:, is_sufficient].any(axis=1)
     length = np.diff(terms.matrix.indptr)
-    is_learnt = learnt_terms(terms, (has_all | has_enough | known.is_typical) & is_allowed, is_query)
+    is_learnt = learnt_terms(terms, (has_all | has_enough | known.is_events) & is_allowed, is_query)
     n_marks = terms.count_in_posts(is_learnt) + has_enough
     n_needed = np.ceil(length / TERMS_A_MARK).clip(1)
-    reasons = [has_all, known.is_typical, n_marks >= n_needed, has_any & known.is_in_area]
+    reasons = [
+        known.is_events,
+        has_all & ~known.is_tracked,
+        (n_marks >= n_needed) & ~known.is_tracked,
+        has_any & known.is_in_area,
+    ]
     is_voiced = np.zeros(n_posts, np.bool_)
     if known.is_by_voice is not None:
         is_telling = telling_terms(terms, _any(reasons, n_posts) & is_allowed) | is_query
@@ -113,6 +120,12 @@ def members(terms: Terms, query: Query, known: Circumstances, earlier: Terms) ->
     counts = terms.matrix[rows][:, learnt].sum(axis=0).astype(int).tolist()
     vocabulary = dict(zip(terms.spelt(learnt.tolist()), counts, strict=True))
     return Membership(rows, pl.Series("matched_by", REASONS).gather(first_reason), vocabulary)
+
+
+def event_members(known: Circumstances) -> Membership:
+    """What `members` gives where every post is tracked and no author is, without reading a word."""
+    rows = np.flatnonzero(with_replies(known.is_events | known.is_in_thread, known.parents))
+    return Membership(rows, pl.Series("matched_by", np.where(known.is_events[rows], "event", "reply"), pl.String), {})
 
 
 def say_query(texts: pl.DataFrame, query: Query) -> Flags:

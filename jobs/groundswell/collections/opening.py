@@ -1,7 +1,8 @@
-"""Opens a collection for each strong event, and keeps it pointing at that event."""
+"""Opens a collection for each event that earned one, and keeps it pointing at that event."""
 
 import hashlib
 import re
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -17,42 +18,63 @@ DISPLACING_RATIO = 2
 
 
 def followed(
-    openings: pl.DataFrame, events: pl.DataFrame, settings: CollectionSettings, afterlife: timedelta
+    openings: pl.DataFrame,
+    events: pl.DataFrame,
+    aliases: pl.DataFrame,
+    deserved: pl.DataFrame,
+    settings: CollectionSettings,
+    afterlife: timedelta,
 ) -> list[Row]:
-    """The new and changed rows of `openings`. A collection ends `afterlife` after its event was last seen."""
+    """The new and changed rows of `openings`. A collection ends `afterlife` after its event was last seen.
+
+    `deserved` has the row of `event_history` with which each event earned a collection, in order, with `opened_at`.
+    """
     by_id = {event["event_id"]: event for event in events.to_dicts()}
-    standing = sorted(
-        (event for event in by_id.values() if not event["merged_into"]),
-        key=lambda event: (-event["strength"], event["onset"], event["event_id"]),
-    )
+    by_id |= {old: by_id[new] for old, new in aliases.iter_rows() if new in by_id}
+    survivors = {own: by_id.get(event["merged_into"], event) for own, event in by_id.items()}
+    earned = _earned(deserved, by_id, survivors)
     before = openings.filter(opened_by="event").sort("opened_at", "since", "collection").to_dicts()
-    rows, standing_ids = [], {event["event_id"] for event in standing}
-    adopted = (by_id[own] for own in openings.filter(opened_by="hand")["event_id"] if own in by_id)
-    taken = {event["merged_into"] or event["event_id"] for event in adopted}
-    # A collection whose own event stands has the first claim to it.
-    for row in sorted(before, key=lambda row: row["event_id"] not in standing_ids):
-        own = by_id.get(row["event_id"])
-        event = by_id.get(own["merged_into"], own) if own else _replayed(row, standing)
-        if event and event["event_id"] not in taken:
-            taken.add(event["event_id"])
-            rows.append(row | _course(event, afterlife))
+    adopted = {survivors[own]["event_id"] for own in openings.filter(opened_by="hand")["event_id"] if own in by_id}
+    rows, n_open = [], Counter(adopted)
+    for row in before:
+        event = survivors.get(row["event_id"], {})
+        place, own = n_open[whole := event.get("event_id")], earned.get(whole, [])
+        n_open[whole] += 1
+        if event and not place:
+            rows.append(row | _course(event, afterlife) | {"opened_at": [*own, row][0]["opened_at"]})
+        elif place < len(own):
+            rows.append(row | _until_merged(own[place], by_id, whole))
         else:
             # Its posts so far, and what was decided about its links, stay under its name.
-            until = row["until"] or (own or row)["last_seen"] + afterlife
-            rows.append(row | {"merged_into": event and event["event_id"], "until": until})
+            rows.append(row | {"merged_into": whole, "until": row["until"] or row["last_seen"] + afterlife})
     names = set(openings["collection"].str.to_lowercase())
-    for event in standing:
-        if event["strength"] < settings.min_strength:
-            break
-        row = dict.fromkeys(openings.columns) | _course(event, afterlife)
-        if event["event_id"] in taken:
-            continue
-        if _most_open(rows, row) < settings.max_open or (not row["until"] and _made_room(rows, event, by_id)):
-            name = _name(event, names)
-            names.add(name)
-            rows.append(row | {"collection": name, "opened_by": "event", "opened_at": datetime.now(UTC)})
+    for whole in sorted(earned.keys() - adopted, key=lambda own: (-by_id[own]["strength"], own)):
+        for place, then in list(enumerate(earned[whole]))[n_open[whole] :]:
+            course = _until_merged(then, by_id, whole) if place else _course(by_id[whole], afterlife)
+            row = dict.fromkeys(openings.columns) | course
+            if _most_open(rows, row) >= settings.max_open and (
+                row["until"] or not _made_room(rows, by_id[whole], by_id)
+            ):
+                break
+            names.add(name := _name(by_id[then["event_id"]] | {"query": then["query"]}, names))
+            rows.append(row | {"collection": name, "opened_by": "event", "opened_at": then["opened_at"]})
     unchanged = {row["collection"]: row for row in before}
     return [row for row in rows if row != unchanged.get(row["collection"])]
+
+
+def _earned(deserved: pl.DataFrame, by_id: dict[str, Row], survivors: dict[str, Row]) -> dict[str | None, list[Row]]:
+    """For each standing event, the collections that hourly runs open for it and for those that merged into it.
+
+    The first follows the event. A later one opens only before the two merge, and lasts `until` then.
+    """
+    earned: dict[str | None, list[Row]] = {}
+    for then in deserved.filter(pl.col("event_id").is_in(list(by_id))).to_dicts():
+        own = earned.setdefault(survivors[then["event_id"]]["event_id"], [])
+        merges = (by_id[each["event_id"]]["merged_at"] for each in (then, *own[:1]))
+        until = max(filter(None, merges), default=FOREVER)
+        if not own or then["window_start"] < until:
+            own.append(then | {"until": until})
+    return earned
 
 
 def end_of(opening: Row) -> datetime | None:
@@ -65,14 +87,9 @@ def _course(event: Row, afterlife: timedelta) -> Row:
     return kept | {"since": event["onset"], "until": until, "merged_into": None}
 
 
-def _replayed(row: Row, events: list[Row]) -> Row | None:
-    """A replay with other posts or settings can give an event a new id. It still has the same time and words."""
-    words = set(row["query"].casefold().split())
-    for event in events:
-        is_then = event["onset"] <= row["last_seen"] and row["since"] <= event["last_seen"]
-        if is_then and 2 * len(words & {*event["query"].casefold().split(), *event["tags"]}) > len(words):
-            return event
-    return None
+def _until_merged(then: Row, events: dict[str, Row], whole: str | None) -> Row:
+    kept = {name: then[name] for name in ("event_id", "label", "query", "latitude", "longitude", "opened_at", "until")}
+    return kept | {"since": events[then["event_id"]]["onset"], "last_seen": then["window_start"], "merged_into": whole}
 
 
 def _made_room(rows: list[Row], event: Row, events: dict[str, Row]) -> bool:

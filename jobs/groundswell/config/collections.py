@@ -9,10 +9,13 @@ from groundswell.config.section import Duration, Section
 
 
 class CollectionSettings(Section):
-    min_strength: float = Field(default=1.5, ge=0)
-    """The `strength` at which an event opens a collection."""
+    per_week: float = Field(default=7, ge=0)
+    """About how many collections the news opens in a week, at most. A quiet stream opens fewer."""
 
-    max_open: int = Field(default=10, ge=0)
+    min_strength: float = Field(default=1.5, ge=0)
+    """An event with a lower `strength` opens no collection, however quiet the stream is."""
+
+    max_open: int = Field(default=50, ge=0)
     """Collections that events may have open at once, strongest first. With 0, only `collect` opens any."""
 
     history_days: int = Field(default=7, ge=1)

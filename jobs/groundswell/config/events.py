@@ -9,7 +9,7 @@ from groundswell.config.section import Duration, Section
 
 class EventSettings(Section):
     threshold: float = Field(default=1.0, gt=0)
-    """The evidence that opens an event, as a multiple of the calibrated level. Raise it for fewer events."""
+    """The strength that lists an event, as a multiple of the stream's own level. Raise it for fewer events."""
 
     over_after: Duration = Field(default=timedelta(hours=12), ge=timedelta(minutes=1), le=timedelta(days=90))
-    """An event that has had no topic for this long, and for at least three windows, is over."""
+    """The shortest lull that ends an event. One with many posts outlasts a longer lull, up to a week."""

@@ -1,1 +1,1 @@
-"""Follows topics across windows and decides which of them are events."""
+"""Finds the subjects that burst in a stream, follows them, and says what kind of thing each is."""

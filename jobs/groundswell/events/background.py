@@ -1,41 +1,36 @@
-"""How common each tag has lately been, in a fixed amount of memory."""
+"""How often each source has lately used each word."""
 
 from dataclasses import dataclass, field
 
-import numpy as np
-from numpy.typing import NDArray
+import polars as pl
 
-Keys = NDArray[np.uint64]
-SLOTS = 1 << 17
-# Counts lose this share of their weight after every so many steps that have posts: a half-life of about 100 steps.
-FADE, FADE_EVERY = 0.15, 24
-# With no history, any tag may be a common one: it is expected in half a post out of this many.
-PRIOR_POSTS = 15
+from groundswell.events.matrix import WordMatrix
+
+USES = pl.Schema({"source": pl.UInt64(), "word": pl.UInt64(), "voices": pl.Float64()})
+SOURCES = pl.Schema({"source": pl.UInt64(), "n_posts": pl.Float64()})
+# Each day with posts takes this share from what came before, so the past that counts is about three weeks long.
+FADE = 1 / 21
+# Less than this is forgotten: a word that was used once, after five weeks.
+FAINTEST = 0.2
+MOST_USES = 200_000
 
 
-@dataclass
+@dataclass(frozen=True)
 class Background:
-    """A count-min sketch of sampled posts' tags. It can overstate a tag, which only makes an event harder to open."""
+    uses: pl.DataFrame = field(default_factory=USES.to_frame)
+    sources: pl.DataFrame = field(default_factory=SOURCES.to_frame)
+    n_steps: float = 0
 
-    counts: NDArray[np.float32] = field(default_factory=lambda: np.zeros(2 * SLOTS, np.float32))
-    n_posts: float = 0.0
-    n_steps: int = 0
-
-    def shares(self, keys: Keys, own: NDArray[np.float64]) -> NDArray[np.float64]:
-        """The share of posts expected to have each tag, apart from the `own` posts of whatever is being weighed."""
-        seen = self.counts[_slots(keys)].min(axis=0).astype(np.float64)
-        seen = np.maximum(seen - own, 0)
-        return np.asarray((seen + 0.5) / (self.n_posts + PRIOR_POSTS))
-
-    def add(self, keys: Keys, n_posts: int) -> None:
-        """One step's sample. `keys` has a tag's key once for each post that has it."""
-        np.add.at(self.counts, _slots(keys).ravel(), np.float32(1))
-        self.n_posts += n_posts
-        self.n_steps += 1
-        if self.n_steps % FADE_EVERY == 0:
-            self.counts *= np.float32(1 - FADE)
-            self.n_posts *= 1 - FADE
+    def with_day(self, day: WordMatrix, n_steps: int) -> "Background":
+        uses = {"source": day.posts["source"].gather(day.rows), "word": day.keys[day.words], "voices": day.voices}
+        kept = _faded(self.uses, pl.DataFrame(uses).group_by("source", "word").sum())
+        if kept.height > MOST_USES:
+            kept = kept.top_k(MOST_USES, by=["voices", "word", "source"]).sort("source", "word")
+        sources = _faded(self.sources, day.posts.group_by("source").agg(n_posts=pl.len()))
+        return Background(kept.join(sources, on="source", how="semi"), sources, self.n_steps * (1 - FADE) + n_steps)
 
 
-def _slots(keys: Keys) -> NDArray[np.int64]:
-    return np.stack([keys % SLOTS, SLOTS + (keys >> 32) % SLOTS]).astype(np.int64)
+def _faded(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+    *key, count = old.columns
+    both = pl.concat([old.with_columns(pl.col(count) * (1 - FADE)), new.select(old.columns).cast(old.schema)])
+    return both.group_by(key).agg(pl.col(count).sum()).filter(pl.col(count) >= FAINTEST).sort(key)

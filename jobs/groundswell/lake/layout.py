@@ -42,10 +42,14 @@ class Lake:
         root = root_of(settings)
         if create and not marker.is_lake(root):
             marker.create(root)
-        marker.check_version(root)
+        lake = cls(root, settings.stream, settings.lake.lease_wait, settings.lake.lease_expiry)
+        if marker.read_version(root) < FORMAT_VERSION:
+            from groundswell.lake.migrations import migrate
+
+            migrate(lake)
         if create:
             _refuse_namesake(root, settings.stream)
-        return cls(root, settings.stream, settings.lake.lease_wait, settings.lake.lease_expiry)
+        return lake
 
     @classmethod
     def to_be(cls, settings: Settings) -> "Lake":

@@ -9,7 +9,7 @@ from groundswell.lake.files import replacing
 from groundswell.lake.s3.leases import require_conditional_puts
 from groundswell.lake.s3.path import S3Path
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MARKER = "lake.json"
 SIMULATED_SIGN = "SIMULATED.txt"
 RUN_FOLDERS = f"{'[0-9]' * 8}T{'[0-9]' * 6}-*"
@@ -39,13 +39,18 @@ def create(root: Path) -> None:
     if isinstance(root, S3Path):
         require_conditional_puts(root)
     try:
-        with replacing(root / MARKER) as draft:
-            draft.write_text(json.dumps({"format_version": FORMAT_VERSION}) + "\n")
+        write_version(root, FORMAT_VERSION)
     except OSError as error:
         raise LakeError(f"Cannot create a lake at {root}: {error.strerror}.") from None
 
 
-def check_version(root: Path) -> None:
+def write_version(root: Path, version: int) -> None:
+    with replacing(root / MARKER) as draft:
+        draft.write_text(json.dumps({"format_version": version}) + "\n")
+
+
+def read_version(root: Path) -> int:
+    """It is one that this Groundswell reads or migrates."""
     if (content := _read(root)) is None:
         raise LakeError(f"There is no lake at {root}. Ingest a file to create one, or name another with --lake.")
     try:
@@ -57,11 +62,12 @@ def check_version(root: Path) -> None:
             f"{root / MARKER} is damaged: it does not give the lake's format version. Restore it from a backup. "
             f'In a lake that this Groundswell wrote, it reads {{"format_version": {FORMAT_VERSION}}}.'
         )
-    if version != FORMAT_VERSION:
+    if version > FORMAT_VERSION:
         raise LakeError(
             f"The lake at {root} has format version {version}, and this Groundswell reads version {FORMAT_VERSION}. "
             "Upgrade Groundswell."
         )
+    return version
 
 
 def _read(root: Path) -> bytes | None:

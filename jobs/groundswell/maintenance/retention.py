@@ -19,7 +19,6 @@ from groundswell.maintenance.sealing import seal, unmade_days
 from groundswell.maintenance.tally import Tally
 from groundswell.stages.collections.plan import DAY
 from groundswell.stages.collections.state import midnight
-from groundswell.stages.stories.leads import HEAVY_WITHIN
 from groundswell.stages.topics.plan import look_back_of
 from groundswell.times import Grid
 
@@ -54,8 +53,8 @@ def expire_posts(
 
 
 def _reach(stream: Stream) -> timedelta:
-    """The whole days of posts that a window needs before its own. An event needs a day before its story's start."""
-    longest = max(look_back_of(stream) * stream.settings.topics.stride, HEAVY_WITHIN + DAY)
+    """The whole days of posts that a window needs before its own. An event takes posts from the day before it opens."""
+    longest = max(look_back_of(stream) * stream.settings.topics.stride, 2 * DAY)
     return -(-longest // DAY) * DAY
 
 

@@ -12,7 +12,8 @@ POSTS = (("source", "id"), ("post_source", "post_id"))
 AUTHORS = ("author", "follower", "followee")
 ADDRESSES = ("url", "final_url", "link", "posted_url", "target")
 CONTENT = ("title", "text", "page_text")
-QUOTING = ("post_ids", "post_sources", "cites", "cites_source", "accounts", "reply_to")
+FIRST_POST = ("first_post_id", "first_post_source")
+QUOTING = ("post_ids", "post_sources", "cites", "cites_source", "accounts", "reply_to", *FIRST_POST)
 # The first four have removals of their own. A reject's `detail` is dealt with by its file.
 APART = ("posts", "tombstones", "forgotten", "forgotten_posts", "rejects", "ledger")
 
@@ -61,6 +62,9 @@ def _without_quotes(rows: pl.DataFrame, erased: Erased) -> pl.DataFrame:
     if "reply_to" in rows:
         is_theirs = erased.their_posts(rows["source"], rows["reply_to"])
         rows = rows.with_columns(reply_to=pl.when(is_theirs).then(pl.lit(STAND_IN)).otherwise("reply_to"))
+    if "first_post_id" in rows:
+        is_erased = erased.posts(rows["first_post_source"], rows["first_post_id"])
+        rows = rows.with_columns(pl.when(~is_erased).then(pl.col(FIRST_POST)))
     if "post_ids" in rows:
         listed = _exploded(rows, "post_ids", "post_sources")
         rows = _without(rows, listed, erased.posts(listed["post_sources"], listed["post_ids"]))

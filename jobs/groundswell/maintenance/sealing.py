@@ -85,5 +85,6 @@ def _events_at(stream: Stream, window: int, earlier: Seal | None, engine: Engine
             earlier.state_file(stream.lake, "events").read_bytes(),
         )
     start = checkpoints.latest(window)
-    made = replay(stream, plan_events(stream).windows.filter(pl.col("window") < window), start, engine).checkpoints
-    return made[max(made)] if made else event_checkpoints.pack(*checkpoints.load(start))
+    plan = plan_events(stream)
+    made = replay(stream, plan.timeline, plan.windows.filter(pl.col("window") < window), start, engine).checkpoints
+    return made[max(made)] if made else event_checkpoints.pack(checkpoints.load(start))

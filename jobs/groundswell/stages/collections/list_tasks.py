@@ -172,6 +172,7 @@ def _described(task: ListTask, members: pl.LazyFrame) -> Row:
         "event_id": opening["merged_into"] or opening["event_id"],
         "start": opening["since"] or members.select(time.filter(task.dated.holds(time)).min()).collect().item(),
         "end": end_of(opening),
+        "opened_at": opening["opened_at"] if opening["event_id"] else None,
         "latitude": latitude,
         "longitude": longitude,
         "vocabulary": sorted(vocabulary, key=lambda word: (-vocabulary[word], word))[:MOST_WORDS],

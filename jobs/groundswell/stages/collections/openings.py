@@ -3,7 +3,10 @@
 import re
 from datetime import UTC, datetime
 
+import polars as pl
+
 from groundswell.collections.areas import Area
+from groundswell.collections.choosing import deserving
 from groundswell.collections.opening import Row, followed
 from groundswell.collections.queries import checked_query
 from groundswell.contracts import contract
@@ -22,7 +25,12 @@ def following_events(stream: Stream, *, saves: bool) -> list[Row]:
     with stream.lake.lease(LEASE):
         stored = StoreTable(stream.lake, "openings").scan().collect()
         afterlife = stream.settings.topics.window + stream.settings.events.over_after
-        changed = followed(stored, read_table(stream.lake, "events"), stream.settings.collections, afterlife)
+        events, aliases, history = (
+            read_table(stream.lake, name) for name in ("events", "event_aliases", "event_history")
+        )
+        window_end = pl.col("window_start") + stream.settings.topics.stride
+        deserved = deserving(history, stream.settings.collections).with_columns(opened_at=window_end)
+        changed = followed(stored, events, aliases, deserved, stream.settings.collections, afterlife)
         if saves and changed:
             keep(stream.lake, "openings", changed)
     # As they will be read back, or the next run would take them for changed.

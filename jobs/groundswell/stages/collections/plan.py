@@ -13,12 +13,14 @@ from groundswell.collections.strays import possible_days, usual_days
 from groundswell.lake.contents import version_of, versions_by_folder
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.layout import day_of
+from groundswell.lake.posts import AMBIENT
 from groundswell.lake.seal import read_seal
 from groundswell.lake.streams import Stream
 from groundswell.query.tables import read_table, table_files
 from groundswell.stages.collections.spells import read_spells, within
 from groundswell.stages.collections.state import Made, midnight, read_state
-from groundswell.times import Period
+from groundswell.stages.topics.holding import held_steps
+from groundswell.times import Grid, Period
 from groundswell.urls.crawl import ADDRESS_REVISION
 
 DAY = timedelta(days=1)
@@ -28,7 +30,7 @@ DAY = timedelta(days=1)
 class Collection:
     opening: Row
     event_ids: list[str]
-    """Its event, and those that merged into it."""
+    """Its event, and those that merged into it. Their posts are its members. With none, its query finds them."""
     days: dict[date, str]
     """The version of each day's members."""
     made: Made
@@ -69,6 +71,13 @@ class Plan:
     store_version: int
     story_stamps: dict[date, list[object]]
     post_versions: dict[date, str]
+    held: list[int]
+    """The steps whose posts a gate holds."""
+
+    @property
+    def is_admitted(self) -> pl.Expr:
+        step = Grid.of(self.stream.settings.topics).step_of(pl.col("created_at"))
+        return (pl.col("via") != AMBIENT) | ~step.is_in(self.held)
 
     def lists(self, collection: Collection, n_posts: dict[date, int]) -> dict[date, str]:
         """The version of each daily list to keep. Only the newest takes in what is fetched later."""
@@ -104,8 +113,14 @@ def plan_collections(stream: Stream, openings: list[Row], period: Period) -> Pla
     posts = {day: versions[paths[0].parent.name] for day, paths in post_files.items()}
     posts |= seal.post_days if seal else {}
     state, events = read_state(lake), read_table(lake, "events")
-    parts = dict(events.group_by("merged_into").agg(pl.col("event_id").sort()).iter_rows())
-    topics = _stamps(table_files(lake, "event_topics"))
+    tracked = events.filter(opened_by="posts").select("event_id", whole=pl.concat_list("event_id", "merged_into"))
+    parts = dict(tracked.explode("whole").drop_nulls().group_by("whole").agg(pl.col("event_id").sort()).iter_rows())
+    event_posts, grid = _stamps(table_files(lake, "event_posts")), Grid.of(stream.settings.topics)
+    held: defaultdict[date, list[int]] = defaultdict(list)
+    for step in (all_held := held_steps(stream)):
+        start = grid.start_time(step)
+        for day in pl.date_range(start.date(), (start + grid.stride - DAY.resolution).date(), eager=True):
+            held[day].append(step)
     found = StoreTable(lake, "found_posts").scan().with_columns(day=pl.col("created_at").dt.date()).collect()
     n_replies = {(name, day): n for name, day, n in found.group_by("collection", "day").len().iter_rows()}
     linked_days = dict(found.filter(relation="linked").group_by("collection").agg(pl.col("day").sort()).iter_rows())
@@ -118,7 +133,7 @@ def plan_collections(stream: Stream, openings: list[Row], period: Period) -> Pla
     for row in openings:
         name, span = row["collection"], Period(row["since"], end_of(row))
         made = state.get(name, Made())
-        event_ids = [row["event_id"], *parts.get(row["event_id"], [])] if row["opened_by"] == "event" else []
+        event_ids = parts.get(row["event_id"], []) if row["opened_by"] == "event" else []
         days, spells = {}, all_spells.filter(collection=name).drop("collection")
         unsealed = sorted(post_files)
         if seal and name in seal.collections:
@@ -130,7 +145,7 @@ def plan_collections(stream: Stream, openings: list[Row], period: Period) -> Pla
         for day in unsealed:
             if span.touches(day) and (Period(None, period.end).touches(day) or day in made.days):
                 reach = [day - DAY, day] if row["query"] else [day]
-                inputs = [(posts.get(near), event_ids and topics.get(near)) for near in reach]
+                inputs = [(posts.get(near), event_ids and event_posts.get(near), *held.get(near, [])) for near in reach]
                 end = min(span.end or midnight(day + DAY), midnight(day + DAY))
                 voices = within(spells, Period(midnight(reach[0]), midnight(day + DAY)))
                 days[day] = digest(
@@ -148,7 +163,9 @@ def plan_collections(stream: Stream, openings: list[Row], period: Period) -> Pla
         link_inputs = digest(row, links.get(name), linked, limits, None if span.end else fetched, ADDRESS_REVISION)
         collections.append(Collection(row, event_ids, days, made, link_inputs, spells))
     files_by_day = {day: post_files.get(day, []) for day in posts}
-    return Plan(stream, collections, files_by_day, store_version, _stamps(table_files(lake, "stories")), posts)
+    return Plan(
+        stream, collections, files_by_day, store_version, _stamps(table_files(lake, "stories")), posts, all_held
+    )
 
 
 def digest(*parts: object) -> str:

@@ -10,8 +10,10 @@ import polars as pl
 from groundswell.engines import Engine
 from groundswell.errors import GateError
 from groundswell.gates import Evidence, check, gate, warm_up
+from groundswell.lake.delta import StoreTable
+from groundswell.lake.posts import AMBIENT
 from groundswell.lake.streams import Stream
-from groundswell.stages.collections.day_tasks import DayTask, find_members
+from groundswell.stages.collections.day_tasks import DayTask, find_members, needs_words
 from groundswell.stages.collections.list_tasks import ListTask, make_lists
 from groundswell.stages.collections.openings import following_events
 from groundswell.stages.collections.plan import DAY, Collection, Plan, plan_collections
@@ -34,7 +36,7 @@ def advance(stream: Stream, period: Period, engine: Engine) -> str:
     lake = stream.lake
     with lake.lease(STAGE):
         if not (openings := following_events(stream, saves=True)):
-            return "Collections: none. No event is strong enough, and `groundswell collect` opens one by hand."
+            return "Collections: none. No news is strong enough, and `groundswell collect` opens one by hand."
         plan = plan_collections(stream, openings, period)
         if not (stale := list(filter(plan.is_stale, plan.collections))):
             return "Collections: nothing to compute."
@@ -94,14 +96,24 @@ def _find_members(
             wanting[day].append(collection)
     lake, files = plan.stream.lake, defaultdict(list, plan.post_files)
     searched = {day: [day - DAY, day] for day, own in wanting.items() if any(each.opening["query"] for each in own)}
-    tagged = tag_days(lake, {day: files[day] for day in chain(*searched.values())}, engine, folder)
+    near_days = sorted(set(chain(*searched.values())))
+    any_fetched = (pl.col("via") != AMBIENT).any()
+    scans = pl.collect_all(StoreTable(lake, "posts").scan(files[day]).select(any_fetched) for day in near_days)
+    fetched = {day for day, scan in zip(near_days, scans, strict=True) if scan.item()}
+    worded = {
+        day: reach
+        for day, reach in searched.items()
+        if any(needs_words(each, has_fetched=not fetched.isdisjoint(reach)) for each in wanting[day])
+    }
+    tagged = tag_days(lake, {day: files[day] for day in chain(*worded.values())}, engine, folder)
     tasks = [
         DayTask(
             lake,
             day,
             [path for near in searched.get(day, [day]) for path in files[near]],
-            [path for near in searched.get(day, []) for path in tagged[near]],
+            [path for near in worded.get(day, []) for path in tagged[near]],
             own,
+            plan.is_admitted,
             folder,
         )
         for day, own in sorted(wanting.items())

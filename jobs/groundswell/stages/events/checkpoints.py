@@ -2,35 +2,41 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, get_origin
 
 import numpy as np
+import polars as pl
 import zstandard
-from pydantic import BaseModel, ConfigDict
+from msgspec import msgpack
 
-from groundswell.events.background import Background
-from groundswell.events.chains import Chain
+from groundswell.events.state import State
 from groundswell.lake import Lake
 from groundswell.lake.files import replacing
 
-# Raise this when a release changes what a checkpoint holds. Tracking then starts again from the first window.
-REVISION = 1
+# Raise this when a release changes what tracking gives or a checkpoint holds. It then starts from the first window.
+REVISION = 2
 THINNING = 4
 
 
-class State(BaseModel):
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
-
-    chains: list[Chain]
-    counts: bytes
-    n_posts: float
-    n_steps: int
+def pack(state: State) -> bytes:
+    return zstandard.compress(msgpack.encode(state, enc_hook=_plain), 1)
 
 
-def pack(chains: list[Chain], background: Background) -> bytes:
-    state = State(
-        chains=chains, counts=background.counts.tobytes(), n_posts=background.n_posts, n_steps=background.n_steps
-    )
-    return zstandard.compress(state.model_dump_json().encode(), 1)
+def unpack(packed: bytes) -> State:
+    """No bytes are the state of a stream that has just begun."""
+    return msgpack.decode(zstandard.decompress(packed), type=State, dec_hook=_rich) if packed else State()
+
+
+def _plain(value: Any) -> object:
+    if isinstance(value, pl.DataFrame):
+        return value.write_ipc(None).getvalue()
+    return [value.dtype.str, value.tobytes()] if isinstance(value, np.ndarray) else value.item()
+
+
+def _rich(kind: type, value: Any) -> object:
+    if (get_origin(kind) or kind) is pl.DataFrame:
+        return pl.read_ipc(value)
+    return np.frombuffer(value[1], value[0]).copy()
 
 
 def boundaries(end: int) -> set[int]:
@@ -47,11 +53,8 @@ class Checkpoints:
     def latest(self, at_most: int) -> int | None:
         return max((window for window in self._windows() if window <= at_most), default=None)
 
-    def load(self, window: int | None) -> tuple[list[Chain], Background]:
-        if window is None:
-            return [], Background()
-        state = State.model_validate_json(zstandard.decompress(self._file(window).read_bytes()))
-        return state.chains, Background(np.frombuffer(state.counts, np.float32).copy(), state.n_posts, state.n_steps)
+    def load(self, window: int | None) -> State:
+        return unpack(b"" if window is None else self._file(window).read_bytes())
 
     def save(self, window: int, packed: bytes) -> None:
         with replacing(self._file(window)) as draft:

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from groundswell.hashing import stable_hash
 from groundswell.lake.ledger import Ledger
 from groundswell.lake.seal import read_seal
 from groundswell.lake.streams import Stream
-from groundswell.stages.events.checkpoints import Checkpoints
+from groundswell.lake.timeline import Timeline
+from groundswell.stages.events.checkpoints import REVISION, Checkpoints
+from groundswell.stages.topics.holding import held_steps
 from groundswell.times import Grid
 
 STAGE = "events"
@@ -16,8 +19,9 @@ STAGE = "events"
 
 @dataclass(frozen=True)
 class Plan:
+    timeline: Timeline
     windows: pl.DataFrame
-    """Every window that has ended and has been through the topics stage, with its `input_version` for events."""
+    """Every step up to the last that topics have reached, with its `n_posts` and its `input_version` for events."""
     changed: pl.DataFrame
     """The `window`, and the `reason`, of those that the tables do not reflect."""
     starts_anew: bool
@@ -31,17 +35,9 @@ class Plan:
 
 
 def plan_events(stream: Stream) -> Plan:
-    # A window that is still open could name an event by its first few posts, and rename it later.
-    is_ready = (pl.col("settings") == stream.pin.digest) & (pl.col("state") != "open")
-    # With the run's id, a slice that was read while it was being replaced is read again.
-    stamp = pl.concat_str("input_version", "state", "run_id", separator=" ")
-    stories = Ledger(stream.lake, "stories").read().select("window_start", stories=stamp)
-    topics = Ledger(stream.lake, "topics").read().filter(is_ready)
-    topics = topics.join(stories, on="window_start", how="left", maintain_order="left")
-    version = stable_hash(pl.concat_str(stamp, "stories", ignore_nulls=True)).reinterpret(signed=True)
     grid, seal = Grid.of(stream.settings.topics), read_seal(stream.lake)
-    window = grid.step_of(pl.col("window_start"))
-    windows = topics.select("window_start", "n_posts", "store_version", window=window, input_version=version)
+    timeline = Timeline.of(stream.posts_lake, grid)
+    windows = _windows(stream, timeline)
     if seal and not seal.has_events:
         windows = windows.filter(pl.col("window_start") >= seal.before)
 
@@ -69,4 +65,34 @@ def plan_events(stream: Stream) -> Plan:
         # A replay from an earlier checkpoint would miss the expired posts.
         if changed.height and (checkpoints.latest(changed["window"][0]) or first - 1) < first:
             checkpoints.save(first, seal.state_file(stream.lake, STAGE).read_bytes())
-    return Plan(windows, changed, starts_anew)
+    return Plan(timeline, windows, changed, starts_anew)
+
+
+def _windows(stream: Stream, timeline: Timeline) -> pl.DataFrame:
+    """Earlier steps count even without topics, so that a range of a backfill is judged against its true past."""
+    grid, window = timeline.grid, pl.col("window")
+    # A window that is still open could name an event by its first few posts.
+    is_ready = (pl.col("settings") == stream.pin.digest) & (pl.col("state") != "open")
+    topics = Ledger(stream.lake, "topics").read().filter(is_ready)
+    # With the run's id, a slice that was read while it was being replaced is read again.
+    topics = topics.select(window=grid.step_of(pl.col("window_start")), topics=pl.concat_str("state", "run_id"))
+    reached = timeline.steps[timeline.steps < topics["window"][-1] + grid.span] if topics.height else timeline.steps[:0]
+    steps = np.union1d(reached, topics["window"].to_numpy())
+    posts = {
+        "window": steps,
+        "n_posts": timeline.posts_before(steps + 1) - timeline.posts_before(steps),
+        "posts": timeline.fingerprints(steps, steps + 1 - grid.span),
+    }
+    version = pl.concat_str(pl.lit(REVISION), "posts", "n_posts", "topics", separator=" ", ignore_nulls=True)
+    return (
+        pl.DataFrame(posts)
+        .with_columns(pl.col("n_posts") * ~window.is_in(held_steps(stream)))
+        .join(topics, on="window", how="left", maintain_order="left")
+        .select(
+            window,
+            "n_posts",
+            window_start=grid.start_of(window),
+            store_version=timeline.store_version,
+            input_version=stable_hash(version).reinterpret(signed=True),
+        )
+    )

@@ -1,99 +1,120 @@
-"""The reading tasks: from a run of windows to the sample posts of its topics and heavily cited stories."""
+"""The tasks that read posts: a sample of each step for the tracker, and then every post for the events' claims."""
 
 from dataclasses import dataclass
-from pathlib import Path
+from datetime import timedelta
 
 import numpy as np
 import polars as pl
 
-from groundswell.config.topics import DAY
-from groundswell.contracts import contract
-from groundswell.events.samples import BACKGROUND_POSTS, KEY, Samples, choose, sample
-from groundswell.lake.delta import StoreTable
-from groundswell.lake.ledger import Ledger
-from groundswell.lake.posts import AMBIENT
-from groundswell.lake.results import ResultTable, read_slice
-from groundswell.lake.streams import Stream
+from groundswell.config.tags import TagSettings
+from groundswell.events.matrix import WordMatrix
+from groundswell.events.moment import Claim
+from groundswell.events.rules import LIKELY
+from groundswell.events.words import COLUMNS, hashed
+from groundswell.hashing import stable_hash
+from groundswell.lake.post_range import PostRange
 from groundswell.lake.timeline import Timeline
-from groundswell.stages.stories.leads import heavily_cited
-from groundswell.times import Grid, Period
 
-CONTENT = ["title", "text", "tags", "language", "author", "links"]
-# A task reads about this many posts at most, and tags about this many.
+# The tracker sees at most this many posts an hour. An event with a thousandth of a stream's posts still shows.
+SAMPLED_AN_HOUR = 5_000
+# A task reads the keys of about this many posts at most, and tags about this many.
 POSTS_READ, POSTS_TAGGED = 500_000, 50_000
-STORY_POSTS = 20
+MEMBERS = pl.Schema(
+    {
+        **dict.fromkeys(["event_id", "source", "id"], pl.String()),
+        "created_at": pl.Datetime("us", "UTC"),
+        "joined": pl.Int64(),
+        "fit": pl.Float64(),
+    }
+)
 
 
 @dataclass(frozen=True)
-class ReadTask:
-    windows: pl.DataFrame
-    stories: pl.DataFrame
-    """The heavily cited ones, with the columns that a topic has."""
-    period: Period
-    """That of the windows, reaching back to the first story's start."""
-    files: list[Path]
+class SampleTask:
+    windows: pl.Series
+    """Those to read. A held one is not among them."""
+    posts: PostRange
+    settings: TagSettings
+
+    def run(self) -> pl.DataFrame:
+        """The sample is drawn by hash, since the order of posts depends on how they were stored."""
+        grid, step = self.posts.grid, pl.col("step")
+        lot = stable_hash(pl.concat_str("source", "id", separator="\n")).rank("ordinal").over(step)
+        keys = pl.DataFrame(self.posts.read(["source", "id", "created_at"])).with_row_index("position")
+        keys = keys.with_columns(step=grid.step_of(pl.col("created_at")))
+        drawn = keys.filter(step.is_in(self.windows.implode()), lot <= _most_sampled(grid.stride))
+        posts = _content(self.posts, drawn["position"].to_numpy().astype(np.int64))
+        return hashed(posts.sort("created_at", "id", "source"), self.settings)
 
 
-def plan_reading(stream: Stream, windows: pl.DataFrame, checkpoints: list[int]) -> list[ReadTask]:
+@dataclass(frozen=True)
+class ClaimTask:
+    posts: PostRange
+    claims: list[Claim]
+    settings: TagSettings
+
+    def run(self) -> pl.DataFrame:
+        """`MEMBERS`: each post as the first claim that it fits took it."""
+        posts = _content(self.posts)
+        matrix = WordMatrix(hashed(posts, self.settings))
+        found = []
+        for claim in self.claims:
+            start = matrix.row_at(claim.first)
+            fits = claim.rule.fits(matrix, start, matrix.row_at(claim.last + 1))
+            rows = np.flatnonzero(fits >= LIKELY)
+            found.append((start + rows, fits[rows], matrix.steps[start + rows].clip(claim.made)))
+        rows, fits, joined = map(np.concatenate, zip(*found, strict=True))
+        claimed = np.repeat(np.arange(len(found)), [len(own) for own, _, _ in found])
+        ids = pl.Series([claim.event_id for claim in self.claims]).gather(claimed)
+        members = posts.select("source", "id", "created_at")[rows]
+        members = members.with_columns(event_id=ids, joined=joined, fit=fits.round(3)).select(*MEMBERS)
+        return members.unique(["event_id", "source", "id"], keep="first", maintain_order=True)
+
+
+def plan_sampling(
+    timeline: Timeline, windows: pl.DataFrame, checkpoints: list[int], settings: TagSettings
+) -> list[SampleTask]:
     """No task reaches across a checkpoint."""
-    if windows.is_empty():
-        return []
-    grid = Grid.of(stream.settings.topics)
-    timeline = Timeline.of(stream.posts_lake, grid)
-    stories, numbers = _stories(stream, timeline, windows), windows["window"].to_numpy()
+    windows = windows.filter(pl.col("n_posts") > 0)
+    numbers = windows["window"].to_numpy()
     runs = windows.with_columns(
         checkpoint=np.searchsorted(checkpoints, numbers, side="right"),
         read=timeline.posts_before(numbers) // POSTS_READ,
-        tagged=pl.col("n_posts").clip(0, BACKGROUND_POSTS).cum_sum() // POSTS_TAGGED,
-    ).partition_by("checkpoint", "read", "tagged", include_key=False)
+        tagged=pl.col("n_posts").clip(0, _most_sampled(timeline.grid.stride)).cum_sum() // POSTS_TAGGED,
+    ).partition_by("checkpoint", "read", "tagged")
+    return [SampleTask(run["window"], _posts_of(timeline, run["window"]), settings) for run in runs]
+
+
+def plan_claiming(
+    timeline: Timeline, windows: pl.DataFrame, claims: list[Claim], settings: TagSettings
+) -> list[ClaimTask]:
+    """Only the steps that some claim covers are read, and no held one."""
+    steps = windows.filter(pl.col("n_posts") > 0)["window"].to_numpy()
+    firsts, lasts = np.array([(claim.first, claim.last) for claim in claims], np.int64).reshape(-1, 2).T
+    n_claims = np.sort(firsts).searchsorted(steps, side="right") - np.sort(lasts).searchsorted(steps)
+    steps = steps[n_claims > 0]
+    # A short stretch between two claims costs less to read than a task does, but a held step must not be read.
+    held = np.setdiff1d(timeline.steps, windows.filter(pl.col("n_posts") > 0)["window"].to_numpy())
+    runs = pl.DataFrame(
+        {"step": steps, "held": held.searchsorted(steps), "size": timeline.posts_before(steps) // POSTS_TAGGED}
+    )
     tasks = []
-    for run in runs:
-        own = stories.filter(pl.col("window").is_in(run["window"].implode()))
-        first, last = min([run["window"][0], *own["first_step"]]), run["window"][-1]
-        posts = timeline.posts_of(first, last)
-        files = [posts.folder / name for name in posts.pieces["file"].unique()]
-        tasks.append(ReadTask(run, own, Period(grid.start_time(first), grid.start_time(last + grid.span)), files))
+    for run in runs.partition_by("held", "size"):
+        own = [claims[place] for place in np.flatnonzero((firsts <= run["step"][-1]) & (lasts >= run["step"][0]))]
+        tasks += [
+            ClaimTask(shard, own, settings) for shard in _posts_of(timeline, run["step"]).shards(2 * POSTS_TAGGED)
+        ]
     return tasks
 
 
-def read(stream: Stream, task: ReadTask) -> Samples:
-    grid, windows = Grid.of(stream.settings.topics), task.windows["window"]
-    topics = pl.concat([_topics(stream, task.windows), task.stories], how="diagonal_relaxed")
-    topics = topics.sort("window", maintain_order=True)
-    ambient = StoreTable(stream.posts_lake, "posts").scan(task.files)
-    ambient = ambient.filter(task.period.holds(pl.col("created_at")), pl.col("via") == AMBIENT)
-    chosen = choose(ambient.select(*KEY, step=grid.step_of(pl.col("created_at"))), topics, windows, grid.span)
-    content = ambient.filter(pl.col("id").is_in(chosen["id"].implode())).select(*KEY, *CONTENT).collect()
-    return sample(chosen.join(content, on=KEY), topics, grid.span, stream.settings.tags)
+def _posts_of(timeline: Timeline, steps: pl.Series) -> PostRange:
+    return timeline.posts_of(steps[0], steps[-1] + 1 - timeline.grid.span)
 
 
-def _stories(stream: Stream, timeline: Timeline, windows: pl.DataFrame) -> pl.DataFrame:
-    grid, starts = timeline.grid, windows["window_start"]
-    period = Period(starts[0], starts[-1] + grid.stride)
-    # A flood that the gate keeps out of topics must not open an event by this other door.
-    stopped = Ledger(stream.lake, "topics").read(period).filter(state="failed")
-    cited = heavily_cited(stream, period).join(stopped, on="window_start", how="anti", maintain_order="left")
-    stories = cited.select(
-        pl.col("post_ids", "post_sources").list.head(STORY_POSTS),
-        window=grid.step_of(pl.col("window_start")),
-        first_step=grid.step_of(pl.col("created_at")),
-        n_posts=pl.col("n_citations") + 1,
-    )
-    # Until the stream has seen every time of day, a daily ritual looks like a new story.
-    stories = stories.filter(pl.col("first_step") >= min(timeline.steps[:1], default=0) + DAY // grid.stride)
-    before, after = map(timeline.posts_before, (stories["first_step"].to_numpy(), stories["window"].to_numpy() + 1))
-    return stories.with_columns(n_window=after - before)
+def _most_sampled(stride: timedelta) -> int:
+    return round(SAMPLED_AN_HOUR * (stride / timedelta(hours=1)))
 
 
-def _topics(stream: Stream, windows: pl.DataFrame) -> pl.DataFrame:
-    table = ResultTable(stream.lake, "topics")
-    slices = (
-        windows["window_start"].dt.truncate("1h" if stream.settings.lake.dense else "1d").unique(maintain_order=True)
-    )
-    rows = pl.concat(
-        [contract("topics").empty(), *(read_slice(path) for path in map(table.file, slices) if path.exists())]
-    )
-    # The other methods' scores only order the topics of one window.
-    surprise = pl.col("score") if stream.settings.topics.method == "surprise" else pl.lit(None, pl.Float64)
-    own = windows.select("window_start", "window", first_step="window", n_window="n_posts")
-    return rows.join(own, on="window_start").with_columns(surprise=surprise).sort("window", "rank")
+def _content(posts: PostRange, only: np.ndarray | None = None) -> pl.DataFrame:
+    rows = pl.DataFrame(posts.read([*COLUMNS, "created_at"], only)).cast({"tags": pl.List(pl.String)})
+    return rows.with_columns(step=posts.grid.step_of(pl.col("created_at")))

@@ -9,6 +9,7 @@ from groundswell.stages.events.checkpoints import Checkpoints
 from groundswell.stages.events.plan import STAGE, plan_events
 from groundswell.stages.events.publish import publish
 from groundswell.stages.events.replay import Replay, replay
+from groundswell.stages.events.tables import revised_tables
 from groundswell.stages.topics.plan import plan_topics
 from groundswell.stages.work import Work
 from groundswell.text.counts import counted
@@ -22,9 +23,10 @@ def advance(stream: Stream, period: Period, engine: Engine) -> str:
             return "Events: nothing to compute."
         warm_up()
         start = None if plan.first_changed is None else Checkpoints(stream.lake).latest(plan.first_changed)
-        replayed = replay(stream, plan.windows, start, engine)
-        publish(stream, replayed)
-    return _summary(replayed)
+        replayed = replay(stream, plan.timeline, plan.windows, start, engine)
+        tables = revised_tables(stream, plan.timeline, replayed, engine)
+        publish(stream, replayed, tables)
+    return _summary(replayed, tables.rows["events"])
 
 
 def pending(stream: Stream, period: Period) -> list[Work]:
@@ -42,8 +44,11 @@ def pending(stream: Stream, period: Period) -> list[Work]:
     return [Work(start, last + stream.settings.topics.stride, int(windows["n_posts"].sum()), reason)]
 
 
-def _summary(replayed: Replay) -> str:
-    events = replayed.tables["events"].filter(pl.col("merged_into").is_null())
+def _summary(replayed: Replay, events: pl.DataFrame) -> str:
+    events = events.filter(pl.col("event_id").is_in([subject.event_id for subject in replayed.subjects]))
+    events = events.filter(pl.col("merged_into").is_null())
     n_windows, n_live = replayed.windows.height, events.filter(pl.col("state") != "over").height
-    n_opened = events.filter(~pl.col("event_id").is_in(list(replayed.inherited.event_ids))).height
-    return f"Events: {n_opened:,} opened in {counted(n_windows, 'window')}; {n_live:,} going on."
+    opened = events.filter(~pl.col("event_id").is_in(list(replayed.inherited)))
+    n_other = opened.filter(pl.col("kind") != "news").height
+    other = f", of which {n_other:,} not news" * bool(n_other)
+    return f"Events: {opened.height:,} opened in {counted(n_windows, 'window')}{other}; {n_live:,} going on."

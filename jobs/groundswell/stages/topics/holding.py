@@ -15,7 +15,7 @@ from groundswell.lake.streams import Stream
 from groundswell.stages.topics.plan import STAGE
 from groundswell.stages.topics.staged import Staged
 from groundswell.text.counts import counted
-from groundswell.times import ALL_TIME, Period
+from groundswell.times import ALL_TIME, Grid, Period
 
 WINDOWS_TOLD = 10
 
@@ -50,6 +50,12 @@ def held_windows(lake: Lake, period: Period = ALL_TIME) -> pl.DataFrame:
     seal = read_seal(lake)
     is_unsealed = Period(seal.before if seal else None).holds(pl.col("window_start"))
     return Ledger(lake, STAGE).read(period).filter("is_held", is_unsealed)
+
+
+def held_steps(stream: Stream) -> list[int]:
+    """The steps of every held window. Their posts open no event and join no collection."""
+    grid, held = Grid.of(stream.settings.topics), Ledger(stream.lake, STAGE).read().filter("is_held")
+    return sorted({grid.step_at(start) + later for start in held["window_start"] for later in range(grid.span)})
 
 
 def raise_if_held(stream: Stream, period: Period) -> None:
