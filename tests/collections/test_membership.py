@@ -25,7 +25,7 @@ def chosen(posts, query, batch=10**6, before=()):
     posts, terms = both.head(len(posts)), Terms.joined(list(map(TaggedBatch.of, both.iter_slices(batch))), literals)
     earlier = terms.of_rows(np.arange(posts.height, both.height))
     nothing = np.zeros(posts.height, bool)
-    known = Circumstances(nothing, nothing, nothing, parent_rows(posts))
+    known = Circumstances(nothing, nothing, nothing, nothing, parent_rows(posts))
     found = members(terms.of_rows(np.arange(posts.height)), Query.of(query), known, earlier)
     return dict(zip(posts["text"].gather(found.rows), found.matched_by, strict=True)), found.vocabulary
 

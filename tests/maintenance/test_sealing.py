@@ -17,7 +17,8 @@ from support.happenings import FLOOD, QUAKE, burst, chatter
 from support.lakes import assert_same_tables, derived_rows
 from support.posts import at, post
 
-TABLES = ["topics", "pairs", "stories", "events", "event_topics", "collections", "collection_posts", "seeds"]
+TABLES = ["topics", "pairs", "stories", "events", "event_topics", "event_posts", "event_history"]
+TABLES += ["collections", "collection_posts", "seeds"]
 RULES = {"topics.method": "enblogue", "maintain.keep_posts_for": "4d"}
 OLD = [
     *chatter(range(0, 160, 2), per_hour=8),
@@ -26,7 +27,8 @@ OLD = [
     # This one is going on when the seal comes.
     *burst(FLOOD, {94: 40, 95: 40, 96: 40, 97: 20}, links=["https://a.example/flood"]),
 ]
-LATE = burst(FLOOD, {98: 30, 150: 40}, seed=1)
+# An event may take posts from a day back, and a sealed day cannot give them.
+LATE = burst(FLOOD, {122: 30, 150: 40}, seed=1)
 NOW = at(6 * 24 + 20)
 
 

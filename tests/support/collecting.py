@@ -35,7 +35,7 @@ def prose(seed, n_words=200):
 def event(event_id, query, onset=0, last_seen=2, **fields):
     times = {"onset": at(onset), "last_seen": at(last_seen)}
     known = {"event_id": event_id, "label": query.title(), "query": query, "tags": query.split()}
-    return known | times | {"state": "rising", "strength": 5.0} | fields
+    return known | times | {"state": "rising", "strength": 5.0, "per_week": 1.0, "window_start": at(onset)} | fields
 
 
 @pytest.fixture(autouse=True)
@@ -75,8 +75,10 @@ class Collecting:
         return self
 
     def publish_events(self, *events):
-        rows = pl.DataFrame(list(events), schema=contract("events").polars_schema)
-        write_slice(rows, ResultTable(self.lake, "events").file(START))
+        """They have no posts of their own, so their collections find them by query."""
+        for table in ("events", "event_history"):
+            rows = pl.DataFrame(list(events), schema=contract(table).polars_schema)
+            write_slice(rows, ResultTable(self.lake, table).file(START))
         return self
 
     def advance(self, engine="local", start=None, end=None):

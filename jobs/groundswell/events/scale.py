@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 REMEMBERED_DAYS = 56
 # A new stream starts as if it had had five days with one event each of this strength. Otherwise its first small
 # story would be the strongest ever.
-IMAGINED_DAYS, IMAGINED_STRENGTH = 5, 5.0
+IMAGINED_DAYS, IMAGINED_STRENGTH = 5, 10.0
 
 
 def _imagined() -> dict[str, tuple[float, float]]:

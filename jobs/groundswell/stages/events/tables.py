@@ -101,12 +101,12 @@ def _events(replay: Replay, settled: pl.DataFrame, members: pl.DataFrame, rises:
         .then(pl.lit("rising"))
         .otherwise(pl.lit("fading")),
     )
-    survivors = {gone: subject.event_id for subject in replay.subjects for gone in subject.absorbed}
-    merges = {subject.event_id: subject.merged for subject in replay.subjects}
-    fresh = fresh.with_columns(merged_at=grid.start_of(event_id.replace_strict(merges, return_dtype=pl.Int64)))
     rows = pl.concat([settled.filter(~is_touched), contract("events").conform(fresh)])
-    merged_into = event_id.replace_strict(survivors, default=pl.col("merged_into"), return_dtype=pl.String)
-    return rows.with_columns(merged_into=merged_into)
+    survivors = [(gone, subject.event_id) for subject in replay.subjects for gone in subject.absorbed]
+    merges = [(each.event_id, grid.start_time(each.merged)) for each in replay.subjects if each.merged is not None]
+    for name, pairs in (("merged_into", survivors), ("merged_at", merges)):
+        rows = rows.update(pl.DataFrame(pairs, rows.select("event_id", name).schema, orient="row"), on="event_id")
+    return rows
 
 
 def _sizes(members: pl.DataFrame, grid: Grid) -> pl.DataFrame:
