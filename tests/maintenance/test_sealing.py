@@ -28,7 +28,7 @@ OLD = [
     *burst(FLOOD, {94: 40, 95: 40, 96: 40, 97: 20}, links=["https://a.example/flood"]),
 ]
 # An event may take posts from a day back, and a sealed day cannot give them.
-LATE = burst(FLOOD, {122: 30, 150: 40}, seed=1)
+LATE = chatter([99], per_hour=8) + burst(FLOOD, {122: 30, 150: 40}, seed=1)
 NOW = at(6 * 24 + 20)
 
 

@@ -15,7 +15,7 @@ DOUBT = 0.1
 AGREEING_WORDS = 5
 # With no past, any word may be in 5% of the posts. A name in 20% of them, by this many voices, fills the stream.
 COMMON_SHARE, FILLING_SHARE, FILLING_VOICES = 0.05, 0.2, 20
-# A name has a capital or a # in at least this share of its uses.
+# It must have a capital or a # in this share of its uses. Twice that share leaves no doubt that a word is a name.
 NAMED_SHARE = 1 / 3
 
 
@@ -31,15 +31,15 @@ class Burst:
     """The other bursting words in those posts that say most."""
     agreements: Floats
     """Their surprise, as far as they go with the word."""
-    agreed_share: float
-    """Two of them are each in at least this share of the voices. One alone is often a game's theme."""
+    agreed_shares: Floats
+    """The shares of the voices that have the commonest other bursting word, and the next."""
     hashtag: int
     hashtag_share: float
     """The share of the voices that `hashtag`, the commonest bursting one, carries."""
     wording_share: float
     """The share of their words that two of the posts have in common."""
-    named_share: float
-    """The share of its uses that have a capital or a #."""
+    is_named: bool
+    """Whether most of its uses have a capital or a #."""
     is_filling: bool
 
 
@@ -101,11 +101,11 @@ def _measured(matrix: WordMatrix, step: int, word: int, counts: Counts, amount: 
         amount,
         others[best],
         agreements[best],
-        agreed_share=np.sort(np.append(together * is_bursting, 0))[-2] / total,
+        agreed_shares=np.sort(np.append(together * is_bursting, 0))[:-3:-1] / total,
         hashtag=others[carried.argmax()],
         hashtag_share=carried.max() / total,
         wording_share=in_common * total / having.sum(),
-        named_share=named_share,
+        is_named=named_share >= 2 * NAMED_SHARE,
         is_filling=not counts.has_past,
     )
 

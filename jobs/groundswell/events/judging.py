@@ -37,7 +37,7 @@ def judged(bursts: list[Burst], matrix: WordMatrix, is_weekly: Callable[[Burst],
     for burst in bursts:
         harm = burst.voices @ matrix.harm[burst.rows]
         # The words for harm are too common to burst, but they do bear out a name.
-        support = max(burst.agreements.sum(), harm * (burst.named_share >= MOST))
+        support = max(burst.agreements.sum(), harm * burst.is_named)
         is_borne_out = support >= LEAST_SUPPORT and burst.surprise + support >= BEYOND_CHANCE
         if not is_borne_out and burst.surprise < 2 * BEYOND_CHANCE:
             continue
@@ -45,7 +45,7 @@ def judged(bursts: list[Burst], matrix: WordMatrix, is_weekly: Callable[[Burst],
         other = _promotion(burst, matrix) or _routine(burst, matrix, harm_share, is_weekly) or _game(burst, games)
         if other:
             yield Verdict(burst, *other, round(burst.surprise / UNIT, 3))
-        elif is_borne_out:
+        elif is_borne_out and (burst.is_named or burst.is_filling or burst.agreed_shares[0] >= MANY):
             strength = burst.surprise * (1 + HARM_GAIN * harm_share) * _unprompted(burst) / UNIT
             reason = f"{burst.voices.sum():,.0f} independent voices agree on words that are unusual for their sources."
             yield Verdict(burst, "news", reason, round(strength, 3))
@@ -53,7 +53,7 @@ def judged(bursts: list[Burst], matrix: WordMatrix, is_weekly: Callable[[Burst],
 
 def _unprompted(burst: Burst) -> float:
     """1 until a hashtag carries half of the posts. Then it falls, unless they agree on other words too."""
-    return min(1, max(1.1 - burst.hashtag_share, burst.agreed_share / 2) / 0.6) ** 2
+    return float(min(1, max(1.1 - burst.hashtag_share, burst.agreed_shares[1] / 2) / 0.6) ** 2)
 
 
 def _promotion(burst: Burst, matrix: WordMatrix) -> tuple[Kind, str] | None:
@@ -92,7 +92,8 @@ def _game(burst: Burst, games: set[int]) -> tuple[Kind, str] | None:
 
 
 def _agrees_on_a_hashtag_only(burst: Burst) -> bool:
-    return burst.hashtag_share >= MOST and burst.agreed_share < MANY
+    """One other word is often the game's theme, so it takes two."""
+    return bool(burst.hashtag_share >= MOST and burst.agreed_shares[1] < MANY)
 
 
 def _commonest(keys: Keys, voices: Floats) -> tuple[int, float]:

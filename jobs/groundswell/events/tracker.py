@@ -12,7 +12,7 @@ from groundswell.events.bursts import FEWEST_VOICES, Burst, bursts_at
 from groundswell.events.expectations import Counts, Expectations
 from groundswell.events.judging import HARM_GAIN, UNIT, Kind, Verdict, judged
 from groundswell.events.matrix import WordMatrix
-from groundswell.events.moment import Claim, Moment
+from groundswell.events.moment import YOUNG, Claim, Moment
 from groundswell.events.rules import Rule
 from groundswell.events.state import WEEK, State, Subject
 from groundswell.times import Grid
@@ -23,8 +23,8 @@ SCALES = (timedelta(hours=3), timedelta(hours=6), DAY)
 NEAR_MISS = 2 / 3
 # With more posts a day than this, chance and small talk make stronger bursts, so the floor rises.
 SMALL_STREAM = 100
-# Beside much stronger news, a burst with less than this share of its strength is mostly people's reaction to it.
-ECHO = 0.1
+# Beside news this strong, a burst is mostly people's reaction to it, unless it has this share of its strength.
+LOUD, NAMED_ECHO, UNNAMED_ECHO = 20, 0.1, 0.5
 # An event outlasts a lull of one day for each this many posts, up to a week.
 POSTS_A_DAY_OF_LULL = 5
 STEPS_AT_ONCE = 24
@@ -86,7 +86,8 @@ class Tracker:
         verdicts = [
             each for each in judged(bursts, matrix, partial(self._is_weekly, matrix, step)) if each.strength >= bar
         ]
-        loudest = max((each.strength for each in verdicts if each.kind == "news"), default=0)
+        rising = [subject for subject in state.subjects if step - subject.risen < YOUNG * self.day]
+        loudest = max((each.strength for each in (*verdicts, *rising) if each.kind == "news"), default=0)
         state.past_bursts[step] = {int(matrix.keys[burst.word]): burst.surprise for burst in bursts}
         # What fills a stream from its start has no usual rate but its own.
         known = [] if any(each.burst.is_filling for each in verdicts) else [each for each in scales if each.has_past]
@@ -96,7 +97,8 @@ class Tracker:
         grown = [subject for subject in state.subjects if now.claim(subject, step)]
         reasons: dict[Subject, str] = {}
         for verdict in sorted(verdicts, key=lambda each: (each.kind != "news", -each.strength, each.burst.word)):
-            may_open = verdict.strength >= ECHO * loudest
+            echo = NAMED_ECHO if verdict.burst.is_named else UNNAMED_ECHO
+            may_open = loudest < LOUD or verdict.strength >= echo * loudest
             if subject := self._continued(now, verdict) or (may_open and self._opened(now, verdict)):
                 grown.append(subject)
                 if _rank(verdict) > _rank(subject):

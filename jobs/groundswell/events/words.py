@@ -33,7 +33,7 @@ LONGEST_SIMPLE_HASHTAG = 9
 # A hashtag, or a word with a capital. Shorter ones are often abbreviations.
 MARKED = r"#\w+|\b\p{Lu}\p{Ll}{4,}"
 # Prices, scores and forecasts have this many numbers at their start. A report has a toll and a date.
-FIGURE, FIGURES_IN_A_TABLE = r"(?:^|\s)[-+($€£]?\d", 5
+FIGURE, FIGURES_IN_A_TABLE = r"(?:^|\s)[-+($€£]?\d", 4
 WRITTEN = pl.concat_str("title", "text", separator=" ", ignore_nulls=True)
 
 
