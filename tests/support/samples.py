@@ -83,7 +83,8 @@ def area(_, path):
 
 def warc(world, path):
     """A crawl that missed the first of the flood's pages."""
-    path.write_bytes(gzipped(record(url) for url in links_of(world)[1:]))
+    pages = {world.page_url(page): article(page.title, page.text) for page in world.events[0].pages}
+    path.write_bytes(gzipped(record(url, body=pages[url]) for url in links_of(world)[1:]))
 
 
 def folder_of_warcs(world, path):
