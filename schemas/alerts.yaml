@@ -10,6 +10,6 @@ columns:
   since: {type: timestamp, required: true, about: "The event's onset, the first window that failed, or when the silence began."}
   title: {type: string, required: true, about: One line for people.}
   detail: {type: string, required: true, about: What is known and where to look.}
-  tags: {type: strings, about: "An event's leading tags, by which it is recognised if a replay gives it another id."}
+  tags: {type: strings, about: "An event's leading tags."}
   raised_at: {type: timestamp, required: true, about: When it was raised.}
   sent_at: {type: timestamp, about: When the webhook accepted it.}

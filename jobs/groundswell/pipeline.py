@@ -69,6 +69,11 @@ class Outcome:
     windows: pl.DataFrame | None
     """The ledger's rows for the windows whose topics this run published or held, if that stage ran."""
 
+    def covered(self, asked: Period) -> Period:
+        """From the first window that it published to the last. If there are none, what was asked for."""
+        starts = [] if self.windows is None else self.windows.filter(gate="passed")["window_start"].to_list()
+        return Period(starts[0], starts[-1] + self.stream.settings.topics.stride) if starts else asked
+
 
 def run(
     request: Request,

@@ -64,6 +64,12 @@ def test_a_file_is_ingested_and_computed(demo, lake):
     assert ("flood", "mockford", 6) in pl.DataFrame(other.show("pairs")).select("tag_a", "tag_b", "n_both").rows()
 
 
+def test_a_run_gives_each_events_collection_or_why_it_has_none(lake, flood):
+    events = pl.DataFrame(lake.run(only="events").events)
+    assert flood in events.filter(outcome="collected")["collection"]
+    assert "copies" in events.filter(outcome="campaign")["why"].item()
+
+
 def test_crawl_and_status(lake):
     assert column(lake.crawl("news").polls, "error") == [None]
     assert sorted(column(lake.status(), "source")) == ["news", "social"]

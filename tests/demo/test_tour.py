@@ -122,13 +122,17 @@ def test_nothing_that_may_not_be_kept_is_on_disk(tour, world, lake):
     assert [status.text for status in withheld if status.text.encode() in disk] == []
 
 
-def test_each_event_is_found_once_and_nothing_else_is(world, lake):
-    found = read_table(lake, "events").to_dicts()
-    assert len(found) == len(world.events)
+def test_each_event_is_found_once_and_nothing_else_is_news(world, lake):
+    events = read_table(lake, "events")
+    found = events.filter(kind="news").to_dicts()
+    assert len(found) == len(world.events) == read_table(lake, "collections").height
+    assert "campaign" in events["kind"]
     for row, event in zip(found, world.events, strict=True):
         assert row["onset"] == event.start
         assert row["opened_at"] - event.start <= timedelta(hours=1)
         assert event.town in row["label"]
+        first = read_table(lake, "posts").filter(id=row["first_post_id"]).row(0, named=True)
+        assert first["created_at"] - event.start < timedelta(minutes=30)
         subjects = [status.about for post in row["post_ids"] if (status := status_of(world, post))]
         assert subjects.count(event.name) >= 0.8 * len(subjects) > 0
 

@@ -11,6 +11,7 @@ from groundswell.cli.main import main
 from groundswell.config import load_settings
 from groundswell.errors import GateError, GroundswellError
 from groundswell.lake.delta import StoreTable
+from groundswell.lake.results import read_slice, write_slice
 from groundswell.monitoring.alerts import feed_file, raise_alerts
 from groundswell.monitoring.metrics import MEANINGS
 from groundswell.query.tables import table_files
@@ -18,8 +19,10 @@ from groundswell.stages.topics import rank_tasks
 from support.happenings import QUAKE, EventTrial, burst, chatter
 from support.loopback import Loopback, Reply
 from support.posts import at
+from support.reporting import GAME
 
 SECRET = "/hooks/T0/very-secret-path"
+EVENT_TABLES = ("events", "event_history")
 
 
 @pytest.fixture
@@ -32,7 +35,8 @@ def hook(monkeypatch):
 
 @pytest.fixture(scope="module")
 def tracked(tmp_path_factory):
-    trial = EventTrial(tmp_path_factory.mktemp("alerts")).add(chatter(range(32)) + burst(QUAKE, {30: 40, 31: 60}))
+    posts = chatter(range(32)) + burst(QUAKE, {30: 40, 31: 60}) + burst(GAME, {31: 40}, seed=1)
+    trial = EventTrial(tmp_path_factory.mktemp("alerts")).add(posts)
     pipeline.run(pipeline.Request(trial.settings, only=["events"]), say=lambda _: None)
     return trial
 
@@ -41,14 +45,19 @@ def tracked(tmp_path_factory):
 def quake(tracked):
     table = StoreTable(tracked.lake, "alerts")
     table.delete(table.scan().collect())
-    files = {path: path.read_bytes() for path in table_files(tracked.lake, "events")}
+    files = {path: path.read_bytes() for name in EVENT_TABLES for path in table_files(tracked.lake, name)}
     yield tracked
+    aliases_file(tracked).unlink(missing_ok=True)
     for path, content in files.items():
         path.write_bytes(content)
 
 
+def aliases_file(trial):
+    return trial.lake.folder("tables", "event_aliases") / "event_aliases.parquet"
+
+
 def change_events(trial, **columns):
-    for path in table_files(trial.lake, "events"):
+    for path in (path for name in EVENT_TABLES for path in table_files(trial.lake, name)):
         pl.read_parquet(path.read_bytes()).with_columns(**columns).write_parquet(path)
 
 
@@ -58,7 +67,9 @@ def test_a_new_event_is_sent_once_and_is_in_the_feed(quake, hook):
     (sent,) = hook.seen
     body = json.loads(sent.body)
     assert "earthquake" in body["title"].lower()
-    assert (body["kind"], body["subject"]) == ("event", quake.events()[0]["event_id"])
+    ids = {event["kind"]: event["event_id"] for event in quake.events()}
+    assert ids.keys() == {"news", "game"}
+    assert (body["kind"], body["subject"]) == ("event", ids["news"])
     assert sent.headers["Idempotency-Key"] == body["alert_id"] == first["alert_id"].item()
     feed = feedparser.parse(feed_file(quake.lake).read_bytes())
     assert not feed.bozo
@@ -70,12 +81,23 @@ def test_a_backfill_sends_none(quake, hook):
     assert hook.seen == []
 
 
-def test_an_event_that_a_replay_renames_is_not_sent_again(quake):
-    assert raise_alerts(quake.settings, at(32)).height == 1
-    change_events(quake, event_id=pl.lit("renamed"))
-    assert raise_alerts(quake.settings, at(33)).is_empty()
-    change_events(quake, tags=pl.lit(["flood", "jakarta"]))
-    assert raise_alerts(quake.settings, at(33)).height == 1
+@pytest.mark.parametrize("has_alias", [True, False])
+def test_an_event_that_a_replay_renames_is_known_by_its_alias(quake, has_alias):
+    old = raise_alerts(quake.settings, at(32))["subject"].item()
+    change_events(quake, event_id=pl.col("event_id").replace(old, "renamed"))
+    if has_alias:
+        write_slice(pl.DataFrame({"old_id": [old], "event_id": ["renamed"]}), aliases_file(quake))
+    assert raise_alerts(quake.settings, at(33)).is_empty() == has_alias
+
+
+def test_a_near_miss_is_sent_only_once_it_earns_a_collection(quake):
+    per_week, window = pl.col("per_week"), pl.col("window_start")
+    change_events(quake, per_week=per_week + 20)
+    assert raise_alerts(quake.settings, at(32)).is_empty()
+    for path in table_files(quake.lake, "event_history"):
+        rows = read_slice(path)
+        write_slice(pl.concat([rows, rows.with_columns(window + timedelta(hours=8), per_week - 20)]), path)
+    assert raise_alerts(quake.settings, at(40)).height == 1
 
 
 @pytest.mark.parametrize("refusal", [Reply(status=503), Reply(status=302, headers={"Location": "/elsewhere"})])
@@ -143,6 +165,7 @@ def test_prometheus_reads_the_metrics(tracked, tmp_path):
     assert values["run_success", "events", None] == 1
     assert 0 < values["run_duration_seconds", "topics", None] < timedelta(hours=1).total_seconds()
     assert (values["open_events", None, None], values["source_up", None, None]) == (1, 0)
+    assert values["other_open_events", None, None] == 1
     assert {name for name, _, _ in values} <= set(MEANINGS)
 
 

@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from groundswell.cli.main import main
+from support.posts import at
 from support.reporting import AWKWARD_LINK, HELD, MARKUP, chromium
 
 expect.set_options(timeout=30_000)
@@ -62,6 +63,11 @@ def pages_of(reported):
     return [*main_pages, "search.html?q=flood", reported.event("flood")["page"], "collections/levees.html"]
 
 
+def chance_hour(reported):
+    """One with a topic, in the chatter before the flood."""
+    return max(start for start in reported.table("topics")["window_start"] if at(48) <= start < at(60))
+
+
 def test_markup_stays_text_even_without_the_content_policy(reported, folder, visit):
     tab, quoting = visit(folder, "health.html", bypass_csp=True), []
     for name in pages_of(reported):
@@ -107,10 +113,20 @@ def test_the_hour_picker_by_mouse_and_keyboard(reported, visit, base, request):
     expect(tab.locator("h1")).to_have_text(reported.event("earthquake")["label"])
 
 
+def test_chance_waits_behind_a_button_and_a_game_says_what_it_is(reported, folder, visit):
+    tab = visit(folder, "index.html#2020-01-07T12:00")
+    expect(tab.locator(".topic").first).to_contain_text("Game, not news")
+    tab.goto(f"{folder}/index.html#2020-01-08T{chance_hour(reported):%H:%M}")
+    expect(tab.locator("#no-topics")).to_contain_text("Nothing stands out")
+    expect(tab.locator(".topic:visible")).to_have_count(0)
+    tab.locator("#fainter").click()
+    expect(tab.locator(".topic:visible").first).to_contain_text("Likely chance")
+
+
 def test_search_and_interests(reported, folder, visit):
     quake, flood = reported.event("earthquake"), reported.event("flood")
     tab = visit(folder, "events.html")
-    events = tab.locator(".timeline li:visible a")
+    events = tab.locator("#leading li:visible a")
     expect(events).to_have_count(2)
     tab.get_by_role("button", name="earthquake, tsunami").click()
     expect(events).to_have_text([quake["label"]])

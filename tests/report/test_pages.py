@@ -18,7 +18,7 @@ from groundswell.lake.ledger import Ledger
 from groundswell.lake.results import ResultTable, read_slice, write_slice
 from groundswell.report import timeline, topics, trends
 from groundswell.report.activity import MOST_BARS, chart
-from groundswell.report.rendering import link
+from groundswell.report.rendering import link, when
 from groundswell.times import Grid
 from support.happenings import FLOOD, burst, chatter
 from support.posts import at, post
@@ -45,6 +45,13 @@ def numbers(site, name):
     return [[cell.text for cell in row] for row in page(site, name).xpath("//details/table/tbody/tr")]
 
 
+def add_twin_of_the_flood(site, **changes):
+    path = ResultTable(site.lake, "events").file(at(48))
+    rows = read_slice(path)
+    write_slice(pl.concat([rows, rows.with_columns(**{name: pl.lit(value) for name, value in changes.items()})]), path)
+    site.write()
+
+
 def test_every_link_is_to_a_file_of_the_report_or_a_seed(reported):
     outside = set()
     for name in filter(lambda name: name.endswith(".html"), reported.files()):
@@ -64,15 +71,27 @@ def test_only_web_addresses_become_links(lead, scheme, rest):
     assert link(f"{lead}{scheme}:{rest}") is None
 
 
-def test_an_event_shows_its_topics_counts_against_their_expectation(reported):
-    flood = reported.event("flood")
-    first = reported.table("topics").filter(window_start=at(60)).sort("n_posts").row(-1, named=True)
-    members = reported.table("collection_posts").filter(collection=flood["collection"])
-    n_members = members.filter(pl.col("created_at").dt.truncate("1h") == at(60)).height
-    expected = ["8 Jan 2020, 12:00", str(first["n_posts"]), f"{first['n_expected']:.1f}", str(n_members)]
-    assert expected in numbers(reported, flood["page"])
-    assert "flood" in said(reported, flood["page"], "//*[@id='story']")
-    assert "8 Jan 2020, 12:" in said(reported, flood["page"], "//*[@id='story']")
+def test_an_event_shows_all_its_posts_and_its_first_report(copy):
+    flood = copy.event("flood")
+    own = copy.table("event_posts").filter(event_id=flood["event_id"])
+    counts = own.group_by(pl.col("created_at").dt.truncate("1h")).len().sort("created_at")
+    assert [row[:2] for row in numbers(copy, flood["page"])] == [[when(hour), str(n)] for hour, n in counts.rows()]
+    assert f"Size {own.height} posts" in " ".join(page(copy, flood["page"]).xpath("//dl//text()"))
+    first = copy.store.scan().filter(id=flood["first_post_id"]).collect()
+    assert first["text"].item() in said(copy, flood["page"], "//*[@id='story']")
+    copy.store.delete(first)
+    assert "No first report" in said(copy.write(), flood["page"], "//*[@id='story']")
+
+
+def test_news_with_a_collection_leads_and_the_rest_say_why_they_have_none(copy):
+    flood, game = copy.event("flood"), copy.event("myoddhat")
+    add_twin_of_the_flood(copy, event_id="weak", per_week=20.0)
+    for name in ("index.html", "events.html"):
+        leading, others = (page(copy, name).xpath(f"//*[@id='{part}']//li//a/@href") for part in ("leading", "others"))
+        assert leading == [flood["page"], copy.event("earthquake")["page"]]
+        assert others == ["events/weak.html", game["page"]]
+    assert "about 20.0 times a week" in said(copy, "events/weak.html", "//*[@id='verdict']")
+    assert said(copy, game["page"], "//*[@id='verdict']") == f"Not news, so it opens no collection. {game['reason']}"
 
 
 def test_a_hand_made_collection_has_a_page_like_an_events(reported):
@@ -163,29 +182,22 @@ def test_other_windows_and_a_stray_date(tmp_path, overrides):
 @given(st.dictionaries(st.integers(0, 500_000), st.integers(1, 10**6), min_size=1), st.sampled_from([1, 60, 10_080]))
 def test_a_chart_of_any_span_keeps_every_post_within_its_frame(observed, minutes):
     observed = {step // minutes: count for step, count in observed.items()}
-    drawn = chart(Grid(timedelta(minutes=minutes), 1), observed, {}, {})
+    drawn = chart(Grid(timedelta(minutes=minutes), 1), observed, {}, has_mean=True)
     assert sum(bar.observed for bar in drawn.bars) == sum(observed.values())
     assert max(bar.observed for bar in drawn.bars) <= drawn.top
     assert len(drawn.bars) < MOST_BARS + 6
     assert drawn.ticks
 
 
-def test_a_merged_event_leads_to_its_survivor_and_many_events_get_month_pages(copy, monkeypatch):
-    flood, path = copy.event("flood"), ResultTable(copy.lake, "events").file(at(48))
-    rows = read_slice(path)
-    merged = rows.with_columns(event_id=pl.lit("twin"), state=pl.lit("over"), merged_into=pl.lit(flood["event_id"]))
-    write_slice(pl.concat([rows, merged]), path)
+def test_merged_and_old_ids_lead_to_the_survivor(copy):
+    flood, aliases = copy.event("flood"), copy.lake.folder("tables", "event_aliases") / "event_aliases.parquet"
+    write_slice(pl.DataFrame({"old_id": ["old", "older"], "event_id": [flood["event_id"], "twin"]}), aliases)
+    add_twin_of_the_flood(copy, event_id="twin", state="over", merged_into=flood["event_id"])
+    for name in ("twin", "old", "older"):
+        assert page(copy, f"events/{name}.html").xpath("//main//a/@href") == [f"../{flood['page']}"]
+
+
+def test_many_events_get_month_pages(copy, monkeypatch):
     monkeypatch.setattr(timeline, "LATEST", 1)
-    copy.write()
-    assert page(copy, "events/twin.html").xpath("//main//a/@href") == [f"../{flood['page']}"]
-    assert page(copy, "events.html").xpath("//main//a/@href") == [flood["page"], "timeline/2020-01.html"]
-    assert len(page(copy, "timeline/2020-01.html").xpath("//main//a")) == 2
-
-
-def test_the_first_story_is_the_post_that_the_opening_ones_follow(copy):
-    copy.add([post("scoop", 59.9, text="A levee has broken", author="reporter")])
-    path, follows = ResultTable(copy.lake, "stories").file(at(48)), {"cites": "scoop", "cites_source": "file"}
-    for start, is_shown in ((at(59.9), True), (at(50), False)):
-        changes = {name: pl.lit(value) for name, value in (follows | {"story_start": start}).items()}
-        write_slice(read_slice(path).with_columns(**changes), path)
-        assert ("A levee has broken" in said(copy.write(), copy.event("flood")["page"])) == is_shown
+    assert page(copy.write(), "events.html").xpath("//main//nav//a/@href") == ["timeline/2020-01.html"]
+    assert len(page(copy, "timeline/2020-01.html").xpath("//main//a")) == 3

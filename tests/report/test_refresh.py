@@ -48,7 +48,8 @@ def test_an_hour_reads_and_rewrites_nothing_of_older_days(copy, monkeypatch):
     assert copy.event("earthquake")["page"] not in changed
     old = {Path(path).parts[-4] for path in read if "date=2020-01-06" in path}
     # A week of topics and its seeds share a search file, and the radar has the latest profiles.
-    assert old <= {"topics", "seeds", "profiles"}
+    # The earthquake's collection is still open, so its page is checked.
+    assert old <= {"topics", "seeds", "profiles", "event_topics"}
     assert_same_as_a_first_build(copy)
 
 

@@ -14,6 +14,8 @@ from support.posts import frame
 
 MARKUP = '<img src=x onerror="window.ran=1"></script><script>window.ran=1</script>'
 SCRIPT_LINK = "javascript:window.ran=1"
+# A hashtag, and no other word that its posts share.
+GAME = ["#MyOddHat", ""]
 HELD = "https://bsky.app/profile/janedoe.example/post/3kabc"
 AWKWARD_LINK = "https://news.example/a,b;c?q=%22x%22&r=1"
 LINKS = [AWKWARD_LINK, HELD, SCRIPT_LINK, *(f"https://site{n}.example/flood-{n}" for n in range(12))]
@@ -21,14 +23,16 @@ QUIET_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networki
 
 
 def first_posts():
-    """Three days. The earthquake is on the first, and the flood at noon on the third."""
+    """Three days. The earthquake is on the first, a hashtag game on the second, and the flood at noon on the third."""
     flood = burst(FLOOD, {60: 30, 61: 45, 62: 20})
     for n, post in enumerate(flood):
         post["text"] += f" {MARKUP}"
         post |= {"author": f"<b>witness{n}</b>", "url": SCRIPT_LINK, "tags": ["<i>flood</i>"]}
         post["links"] = [LINKS[n % len(LINKS)]]
-    quake = burst(QUAKE, {8: 50, 9: 40, 10: 30}, links=["https://quake.example/1", "https://relief.example/2"])
-    return [*chatter(range(63), per_hour=12), *quake, *flood]
+    quake = burst(QUAKE, {8: 50, 9: 40, 10: 30})
+    for n, post in enumerate(quake):
+        post["links"] = [f"https://quake.example/{n % 2}", f"https://relief.example/{n % 2}"]
+    return [*chatter(range(63), per_hour=12), *quake, *burst(GAME, {36: 30}), *flood]
 
 
 class Reported:
@@ -60,7 +64,7 @@ class Reported:
     def event(self, word):
         """The event with this tag, and its `collection` and `page`."""
         event = next(row for row in self.table("events").to_dicts() if word in row["tags"])
-        collection = self.table("collections").filter(event_id=event["event_id"])["collection"].item()
+        collection = self.table("collections").filter(event_id=event["event_id"])["collection"].first()
         return event | {"collection": collection, "page": f"events/{event['event_id']}.html"}
 
     def files(self):

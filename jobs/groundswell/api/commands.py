@@ -17,6 +17,7 @@ from groundswell.contracts import contract
 from groundswell.engines import open_engine
 from groundswell.errors import SettingsError
 from groundswell.query.interests import by_interest
+from groundswell.query.outcomes import events_during, read_outcomes
 from groundswell.query.tables import open_for_reading, read_shown
 from groundswell.stages.topics.holding import raise_if_held
 from groundswell.stages.topics.release import release
@@ -73,10 +74,11 @@ class Groundswell:
         )
         messages: list[str] = []
         outcome = pipeline.run(request, list(map(Path, files)), mapping, engine, messages.append)
+        events = events_during(read_outcomes(outcome.stream), outcome.covered(request.period)).to_arrow()
         if outcome.windows is None:
-            return RunResult(messages, contract("ledger").empty().to_arrow())
+            return RunResult(messages, contract("ledger").empty().to_arrow(), events)
         raise_if_held(outcome.stream, request.period)
-        return RunResult(messages, outcome.windows.to_arrow())
+        return RunResult(messages, outcome.windows.to_arrow(), events)
 
     def release(
         self, start: TimeLike = None, end: TimeLike = None, *, reason: str | None = None, engine: str = "local"

@@ -19,6 +19,8 @@ class RunResult:
     """What each step did, as the command prints it."""
     windows: pa.Table
     """The ledger's rows for the windows whose topics were published."""
+    events: pa.Table
+    """The events with posts in those windows, each with its `outcome`, and its `collection` or `why` it has none."""
 
 
 @dataclass(frozen=True)

@@ -14,17 +14,19 @@ from groundswell.text.spreadsheets import FORMULA_START
 
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%S%.fZ"
 TABLE_ROWS = 100
+# Half a year's, at the default rate.
+LISTED_COLLECTIONS = 200
 CELL_CHARACTERS = 120
 PIPE_WIDTH = 240
 # Control characters could drive the terminal, and direction overrides could disguise the text.
 UNPRINTABLE = r"[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+"
 
 
-def print_rows(rows: pl.DataFrame | Iterable[pl.DataFrame], form: str) -> None:
+def print_rows(rows: pl.DataFrame | Iterable[pl.DataFrame], form: str, limit: int = TABLE_ROWS) -> None:
     """`rows` may come in parts, which JSON Lines and CSV print as they arrive."""
     parts = [rows] if isinstance(rows, pl.DataFrame) else rows
     if form == "table":
-        _print_table(parts)
+        _print_table(parts, limit)
         return
     sys.stdout.flush()
     for number, part in enumerate(parts):
@@ -54,10 +56,10 @@ def _for_spreadsheets(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(_as_json(name) for name, kind in rows.schema.items() if kind.is_nested())
 
 
-def _print_table(parts: Iterable[pl.DataFrame]) -> None:
+def _print_table(parts: Iterable[pl.DataFrame], limit: int) -> None:
     rows, total = pl.DataFrame(), 0
     for part in parts:
-        rows = pl.concat([rows, part.head(TABLE_ROWS - rows.height)]) if total else part.head(TABLE_ROWS)
+        rows = pl.concat([rows, part.head(limit - rows.height)]) if total else part.head(limit)
         total += part.height
     if not total:
         print("No rows.", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""Ingest files, bring the results up to date, and print the strongest topics."""
+"""Ingest files, bring the results up to date, and print the collections."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -36,6 +36,6 @@ def execute(args: Namespace) -> None:
         print_pending(request, args.files, args.format)
         return
     outcome = run(request, args.files, parse_mapping(args.map), args.engine, say)
-    print_outcome(outcome, request.period, args.format)
+    print_outcome(outcome, request, args.format)
     if outcome.windows is not None:
         raise_if_held(outcome.stream, request.period)

@@ -14,11 +14,12 @@ from groundswell.cli.output import console
 from groundswell.config import Settings
 from groundswell.lake.streams import Stream
 from groundswell.query.highlights import strongest_topics
+from groundswell.query.outcomes import IS_LEADING, MERGED, read_outcomes
+from groundswell.query.standing import STANDS_OUT, read_standing
 from groundswell.query.tables import read_current, read_table
 from groundswell.review import held
 from groundswell.seeds.reasons import ORIGINS
 from groundswell.text.counts import counted
-from groundswell.times import ALL_TIME
 
 TOPICS_SHOWN, VOICES_SHOWN, SEEDS_SHOWN, URL_CHARACTERS = 5, 3, 3, 36
 
@@ -27,9 +28,11 @@ def print_findings(settings: Settings) -> None:
     stream, lake = Stream.open(settings), settings.lake.path
     seeds = pl.concat(read_current(stream.lake, "seeds"))
     voices = pl.concat(read_current(stream.lake, "voices"))
+    events = read_outcomes(stream).filter(pl.col("outcome") != MERGED)
     sections = {
         "Top topics (UTC)": _topics(stream),
-        "Events": _events(stream),
+        "Events with a collection": _events(events.filter(IS_LEADING)),
+        "Also listed, with no collection": _events(events.filter(~IS_LEADING)),
         **{f"Top seeds of {name}": _seeds(own) for (name,), own in seeds.group_by("collection", maintain_order=True)},
         **{
             f"Top voices of {name}": _voices(own) for (name,), own in voices.group_by("collection", maintain_order=True)
@@ -47,14 +50,16 @@ def print_findings(settings: Settings) -> None:
 
 
 def _topics(stream: Stream) -> Iterator[str]:
-    topics = strongest_topics(stream, ALL_TIME).sort("score", descending=True).head(TOPICS_SHOWN)
-    for topic in topics.to_dicts():
+    topics = read_standing(stream, read_table(stream.lake, "topics")).filter(STANDS_OUT)
+    for topic in strongest_topics(stream, topics).sort("score", descending=True).head(TOPICS_SHOWN).to_dicts():
         yield "{window_start:%a %H:%M}  {label} ({n_posts} posts, score {score:.1f})".format(**topic)
 
 
-def _events(stream: Stream) -> Iterator[str]:
-    for event in read_table(stream.lake, "events").filter(pl.col("merged_into").is_null()).to_dicts():
-        yield "{onset:%a %H:%M}  {label} ({state}, strength {strength:.1f})".format(**event)
+def _events(events: pl.DataFrame) -> Iterator[str]:
+    for event in events.to_dicts():
+        yield "{onset:%a %H:%M}  {label} ({kind}, {n_posts} posts, strength {strength:.1f})".format(**event)
+        if event["why"]:
+            yield f"   {event['why']}"
 
 
 def _seeds(seeds: pl.DataFrame) -> Iterator[str]:
@@ -110,6 +115,6 @@ def _files(lake: Path) -> Iterator[str]:
 def _commands(lake: Path) -> Iterator[str]:
     # `make demo` runs from a virtual environment that may not be on the PATH.
     program = ["groundswell"] if shutil.which("groundswell") else [sys.executable, "-m", "groundswell"]
-    query = "select label, onset, n_posts, query from events"
+    query = "select label, kind, onset, n_posts, query from events"
     for words in (["show", "seeds"], ["show", "voices"], ["review"], ["sql", query]):
         yield shlex.join([*program, *words, "--lake", str(lake)])

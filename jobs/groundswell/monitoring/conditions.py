@@ -10,6 +10,7 @@ from groundswell.crawl.health import status
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.streams import Stream
 from groundswell.monitoring.gates import stops_outside_ledger
+from groundswell.query.outcomes import IS_LEADING, STANDING_ID, read_outcomes
 from groundswell.query.tables import read_table
 from groundswell.stages.topics.holding import findings
 from groundswell.times import Period
@@ -17,7 +18,7 @@ from groundswell.times import Period
 DAY = timedelta(days=1)
 # The other stages have a ledger row for each day.
 BY_WINDOW = ("topics", "stories", "events")
-LEADING_TAGS, SHARED_TAGS = 5, 2
+LEADING_TAGS = 5
 
 
 @dataclass(frozen=True)
@@ -45,23 +46,19 @@ def _was_raised(condition: Condition, raised: pl.DataFrame) -> bool:
 
 
 def _new_events(stream: Stream, raised: pl.DataFrame, now: datetime) -> Iterator[Condition]:
-    settings, events = stream.settings, read_table(stream.lake, "events")
-    is_raised = pl.col("event_id").is_in(raised["subject"].implode())
-    absorbed = events.filter(is_raised)["merged_into"].drop_nulls()
-    # A replay after late posts may give an event another id.
-    replayed = raised.filter(
-        ~pl.col("subject").is_in(events["event_id"].implode()), pl.col("raised_at") > now - settings.events.over_after
-    )
-    fresh = events.filter(
-        pl.col("opened_at").is_between(now - settings.alerts.max_age - settings.topics.window, now),
-        pl.col("merged_into").is_null() & ~is_raised & ~pl.col("event_id").is_in(absorbed.implode()),
-    )
+    """Those that have just earned a collection, unless they were raised under another id."""
+    settings, events = stream.settings, read_outcomes(stream)
+    aliases = read_table(stream.lake, "event_aliases")
+    known = raised["subject"].replace(aliases["old_id"], aliases["event_id"])
+    told = events.filter(pl.col("event_id").is_in(known.implode())).select(event_id=STANDING_ID)
+    is_recent = pl.col("earned_at").is_between(now - settings.alerts.max_age - settings.topics.window, now)
+    fresh = events.filter(IS_LEADING, is_recent).join(told, on="event_id", how="anti", maintain_order="left")
     for event in fresh.iter_rows(named=True):
-        tags = event["tags"][:LEADING_TAGS]
-        if all(len(set(tags) & set(old)) < min(SHARED_TAGS, len(tags), len(old)) for old in replayed["tags"]):
-            place = f" near {event['epicentre']}" if event["epicentre"] else ""
-            detail = f"{event['n_posts']:,} posts{place} since {_time(event['onset'])}. Query: {event['query']}"
-            yield Condition("event", event["event_id"], event["onset"], f"New event: {event['label']}", detail, tags)
+        place = f" near {event['epicentre']}" if event["epicentre"] else ""
+        collection = f" Collection: {event['collection']}." if event["collection"] else ""
+        detail = f"{event['n_posts']:,} posts{place} since {_time(event['onset'])}.{collection} Query: {event['query']}"
+        title, tags = f"New event: {event['label']}", event["tags"][:LEADING_TAGS]
+        yield Condition("event", event["event_id"], event["onset"], title, detail, tags)
 
 
 def _failed_stages(stream: Stream, now: datetime) -> Iterator[Condition]:

@@ -13,7 +13,9 @@ from groundswell.crawl.health import status
 from groundswell.exports.shelf import Shelf
 from groundswell.lake import Lake
 from groundswell.lake.files import replacing
+from groundswell.lake.streams import Stream
 from groundswell.lake.timings import last_runs
+from groundswell.query.outcomes import IS_LEADING, read_outcomes
 from groundswell.query.tables import open_for_reading, read_table
 from groundswell.stages.collections.state import midnight
 from groundswell.stages.topics.holding import held_windows
@@ -32,7 +34,8 @@ MEANINGS = {
     "source_lag_seconds": "How far behind the present the source's complete data ends.",
     "source_day_posts": "New posts from the source in the last 24 hours.",
     "source_day_errors": "Polls of the source with an error in the last 24 hours.",
-    "open_events": "Events that are rising or fading.",
+    "open_events": "Events that are rising or fading, and have or have earned a collection.",
+    "other_open_events": "Events that are rising or fading, and are near misses or not news.",
     "open_collections": "Open collections.",
     "export_night_timestamp_seconds": "The date of the newest exported night.",
 }
@@ -42,7 +45,11 @@ Sample = tuple[str, dict[str, str], float | datetime | None]
 def metrics(settings: Settings) -> bytes:
     lake, now = open_for_reading(settings), datetime.now(UTC)
     registry, gauges = CollectorRegistry(), dict[str, Gauge]()
-    for name, labels, value in (*_stages(lake, now), *_sources(settings, now), *_results(lake, now)):
+    for name, labels, value in (
+        *_stages(lake, now),
+        *_sources(settings, now),
+        *_results(Stream.as_pinned(settings), now),
+    ):
         if value is not None:
             if name not in gauges:
                 gauges[name] = Gauge(name, MEANINGS[name], ["stream", *labels], "groundswell", registry=registry)
@@ -90,8 +97,10 @@ def _sources(settings: Settings, now: datetime) -> Iterator[Sample]:
         yield "source_day_errors", of_source, row["errors_24h"]
 
 
-def _results(lake: Lake, now: datetime) -> Iterator[Sample]:
-    yield "open_events", {}, read_table(lake, "events").filter(pl.col("state") != "over").height
+def _results(stream: Stream, now: datetime) -> Iterator[Sample]:
+    lake, going_on = stream.lake, read_outcomes(stream).filter(pl.col("state") != "over")
+    yield "open_events", {}, going_on.filter(IS_LEADING).height
+    yield "other_open_events", {}, going_on.filter(~IS_LEADING).height
     yield "open_collections", {}, read_table(lake, "collections").filter(state="open").height
     yield "export_night_timestamp_seconds", {}, max(map(midnight, Shelf(lake).matrices()), default=None)
     yield "metrics_timestamp_seconds", {}, now

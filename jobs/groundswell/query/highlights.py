@@ -1,10 +1,9 @@
-"""The strongest topics of a period, each with a sample post."""
+"""The strongest topics, and the posts that show a topic or an event."""
 
 import polars as pl
 
 from groundswell.lake.posts import PostStore
 from groundswell.lake.streams import Stream
-from groundswell.query.tables import read_table
 from groundswell.stages.topics.plan import reach_of
 from groundswell.times import Period
 
@@ -12,9 +11,9 @@ HIGHLIGHTS = 10
 LEADING_TAGS = 3
 
 
-def strongest_topics(stream: Stream, period: Period) -> pl.DataFrame:
+def strongest_topics(stream: Stream, topics: pl.DataFrame) -> pl.DataFrame:
     """In time order, one a window. A topic that lasts is shown once, and one busy day does not take every place."""
-    topics = read_table(stream.lake, "topics", period).sort("score", descending=True, maintain_order=True)
+    topics = topics.sort("score", descending=True, maintain_order=True)
     topics = topics.filter(pl.col("window_start").is_first_distinct())
     leads_its_day = pl.col("window_start").dt.date().is_first_distinct()
     topics = topics.sort(
@@ -39,10 +38,21 @@ def sample_texts(stream: Stream, topics: pl.DataFrame) -> pl.Series:
         return pl.Series(dtype=pl.List(pl.String))
     settings, starts = stream.settings.topics, topics["window_start"].sort()
     period = Period(starts[0] - reach_of(stream).posts * settings.stride, starts[-1] + settings.window)
-    keys = topics.select(id="post_ids", source="post_sources").with_row_index("topic").explode("id", "source")
+    return _texts(stream, topics.select(id="post_ids", source="post_sources"), period)
+
+
+def first_reports(stream: Stream, events: pl.DataFrame) -> pl.Series:
+    """For each of at least one event, the text of its first report, if it has one."""
+    period = Period(min(events["onset"]), max(events["last_seen"]) + stream.settings.topics.window)
+    keys = events.select(id=pl.concat_list("first_post_id"), source=pl.concat_list("first_post_source"))
+    return _texts(stream, keys, period).list.first()
+
+
+def _texts(stream: Stream, lists: pl.DataFrame, period: Period) -> pl.Series:
+    keys = lists.with_row_index("row").explode("id", "source")
     posts = PostStore(stream.posts_lake).scan(period).filter(pl.col("id").is_in(keys["id"].unique().implode()))
     texts = posts.select(
         "source", "id", text=pl.concat_str("title", "text", separator=" · ", ignore_nulls=True)
     ).collect()
     joined = keys.join(texts, on=["source", "id"], how="left", maintain_order="left")
-    return joined.group_by("topic", maintain_order=True).agg(pl.col("text").drop_nulls())["text"]
+    return joined.group_by("row", maintain_order=True).agg(pl.col("text").drop_nulls())["text"]

@@ -26,27 +26,25 @@ class Chart:
     top: int
     ticks: list[tuple[float, str]]
     bar_length: str
-    is_averaged: bool
-    """Whether the expectation is a running mean, for want of one from the topic method."""
 
 
-def chart(grid: Grid, observed: Counts, expected: Counts, members: Counts) -> Chart | None:
-    """A long span has several steps to a bar."""
+def chart(grid: Grid, observed: Counts, members: Counts, *, has_mean: bool) -> Chart | None:
+    """A long span has several steps to a bar. With `has_mean`, a bar is expected to be like those before it."""
     if not (steps := [*observed, *members]):
         return None
     size = math.ceil((max(steps) - min(steps) + 1) / MOST_BARS)
-    seen, foreseen, joined = (_summed(counts, size) for counts in (observed, expected, members))
+    seen, joined = _summed(observed, size), _summed(members, size)
     first, last = min(steps) // size, max(steps) // size
     bars = []
     for number in range(min(first - LEAD_IN, last - FEWEST_BARS + 1), last + 1):
         earlier = [seen.get(other, 0) for other in range(max(first, number - AVERAGED), number)]
-        mean = sum(earlier) / len(earlier) if earlier else None
-        start, usual = grid.start_time(number * size), foreseen.get(number) if expected else mean
-        bars.append(Bar(start, int(seen.get(number, 0)), usual, int(joined.get(number, 0))))
+        mean = sum(earlier) / len(earlier) if earlier and has_mean else None
+        start = grid.start_time(number * size)
+        bars.append(Bar(start, int(seen.get(number, 0)), mean, int(joined.get(number, 0))))
     highest = max(max(bar.observed, bar.members, bar.expected or 0) for bar in bars)
     length = size * grid.stride
     ticks = time_ticks(bars[0].start, bars[-1].start + length)
-    return Chart(bars, _round_up(highest), ticks, format_duration(length), not expected)
+    return Chart(bars, _round_up(highest), ticks, format_duration(length))
 
 
 def time_ticks(start: datetime, end: datetime) -> list[tuple[float, str]]:

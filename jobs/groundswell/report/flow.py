@@ -4,23 +4,26 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+import polars as pl
+
 from groundswell.config import Settings
 from groundswell.lake.streams import Stream
 from groundswell.query.tables import open_for_reading
 from groundswell.report.comparison import write_comparison
 from groundswell.report.health import read_health
 from groundswell.report.inputs import Inputs
+from groundswell.report.people import first_report
 from groundswell.report.rendering import Renderer, assets
 from groundswell.report.search import write_search
 from groundswell.report.site import Site
 from groundswell.report.subject_pages import write_subjects
 from groundswell.report.subjects import Subject, read_subjects
 from groundswell.report.timeline import write_timeline
-from groundswell.report.topics import strongest, write_days
+from groundswell.report.topics import beyond_chance, strongest, write_days
 from groundswell.report.windows import COMPUTED, Window, read_windows
 from groundswell.text.counts import counted
 
-FRONT_EVENTS = 5
+FRONT_EVENTS = 6
 
 
 @dataclass(frozen=True)
@@ -47,30 +50,38 @@ def write_report(settings: Settings, *, rebuild: bool = False) -> Report:
         inputs = Inputs(stream, renderer.revision)
         site = Site(inputs, renderer.revision, rebuild=rebuild)
         site.part("assets", assets)
-        days, subjects = read_windows(inputs), read_subjects(inputs)
-        version = write_days(site, inputs, days)
+        days, subjects, notable = read_windows(inputs), read_subjects(inputs), beyond_chance(inputs)
+        version = write_days(site, inputs, days, notable)
         write_subjects(site, inputs, renderer, subjects)
         write_timeline(site, renderer, subjects, stream.settings.topics.window)
         write_comparison(site, inputs, renderer, subjects)
         write_search(site, inputs, renderer, subjects, list(days))
         health = read_health(inputs, days)
         site.write(renderer.page("health.html", "health.html", health=health))
-        front = _front(inputs, days, subjects)
+        front = _front(inputs, days, subjects, notable)
         site.write(renderer.page("index.html", "front.html", health=health, version=version, **front))
         site.finish()
     return Report(site.folder / "index.html", len(site.files), site.n_written, site.n_removed)
 
 
-def _front(inputs: Inputs, days: dict[date, list[Window]], subjects: list[Subject]) -> dict[str, object]:
-    """It opens at the latest window that has topics."""
+def _front(
+    inputs: Inputs, days: dict[date, list[Window]], subjects: list[Subject], notable: pl.DataFrame
+) -> dict[str, object]:
+    """It opens at the latest window that has a topic beyond chance."""
     computed = [window for windows in days.values() for window in windows if window.state in COMPUTED]
-    latest = next((window for window in reversed(computed) if window.n_topics), computed[-1] if computed else None)
-    events = [subject for subject in reversed(subjects) if subject.event]
+    starts = set(notable["window_start"])
+    latest = next(
+        (window for window in reversed(computed) if window.start in starts), computed[-1] if computed else None
+    )
+    events = sorted((each for each in reversed(subjects) if each.event), key=lambda each: each.own["state"] == "over")
+    leading, others = ([each for each in events if each.is_leading == wanted] for wanted in (True, False))
     return {
         "days": list(map(str, days)),
         "latest": latest,
-        "strongest": strongest(inputs, latest) if latest else [],
+        "strongest": strongest(inputs, notable, latest) if latest else [],
         "n_later": sum(window.step > latest.step for window in computed) if latest else 0,
-        "events": sorted(events, key=lambda subject: subject.own["state"] == "over")[:FRONT_EVENTS],
-        "n_events": len(events),
+        "leading": [(each, first_report(inputs, each.own)) for each in leading[:FRONT_EVENTS]],
+        "others": others[:FRONT_EVENTS],
+        "n_leading": len(leading),
+        "n_others": len(others),
     }

@@ -1,14 +1,13 @@
 """The posts and authors on a subject's page. Each is checked against the store, so a deletion shows at once."""
 
-from datetime import date, timedelta
+from datetime import date
 
 import polars as pl
 
-from groundswell.report.inputs import Inputs, PostKey, Row, read_file
+from groundswell.report.inputs import Inputs, PostKey, Row, days_between
 from groundswell.report.rendering import post_text
 
 POSTS_SHOWN, VOICES_SHOWN = 6, 6
-REPORTED_AHEAD = timedelta(hours=3)
 # Reposts and quotes of one text differ at their ends.
 COMPARED_CHARACTERS = slice(20, 70)
 
@@ -23,30 +22,14 @@ def samples(posts: list[Row]) -> list[Row]:
     return sorted(distinct[:POSTS_SHOWN], key=lambda post: post["created_at"])
 
 
-def first_story(inputs: Inputs, posts: list[Row]) -> Row | None:
-    """The first post of the story that most of a subject's opening `posts` belong to, and `n_following`, how many do.
+def event_posts(inputs: Inputs, event: Row, keys: list[PostKey]) -> list[Row]:
+    found = inputs.posts(keys, days_between(event["onset"], event["last_seen"] + inputs.settings.topics.window))
+    return [found[key] for key in keys if key in found]
 
-    A story from long before them is about something else. Failing a story, it is the earliest of `posts`.
-    """
-    if not posts:
-        return None
-    earliest = min(posts, key=lambda post: post["created_at"])
-    keys, since = {(post["source"], post["id"]) for post in posts}, earliest["created_at"] - REPORTED_AHEAD
-    is_wanted = pl.col("id").is_in([key[1] for key in keys]) & pl.col("skipped").is_null()
-    columns = ["source", "id", "cites_source", "cites", "story_start", "skipped"]
-    stories: dict[PostKey, list[Row]] = {}
-    for day in sorted({post["created_at"].date() for post in posts}):
-        for path in inputs.files("stories", day):
-            rows = read_file("stories", path, columns).filter(pl.col("story_start") >= since)
-            for row in rows.filter(is_wanted).to_dicts():
-                if (own := (row["source"], row["id"])) in keys:
-                    stories.setdefault((row["cites_source"], row["cites"]) if row["cites"] else own, []).append(row)
-    if stories:
-        key = min(stories, key=lambda key: (-len(stories[key]), stories[key][0]["story_start"], key))
-        first = inputs.posts([key], [stories[key][0]["story_start"].date()]).get(key)
-        if first and 2 * len(stories[key]) >= len(posts):
-            return first | {"n_following": len(stories[key]), "n_typical": len(posts)}
-    return earliest | {"n_following": 0}
+
+def first_report(inputs: Inputs, event: Row) -> Row | None:
+    keys = [(event["first_post_source"], event["first_post_id"])] if event["first_post_id"] else []
+    return next(iter(event_posts(inputs, event, keys)), None)
 
 
 def voices(inputs: Inputs, collection: str) -> list[Row]:

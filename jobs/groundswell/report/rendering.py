@@ -27,7 +27,6 @@ class Renderer:
             "is_simulated": (lake.root / SIMULATED_SIGN).exists(),
             "unit": "hour" if settings.topics.window == settings.topics.stride == timedelta(hours=1) else "window",
             "window": format_duration(settings.topics.window),
-            "threshold": settings.events.threshold,
             "code": digest([path.read_bytes() for path in sources]),
         }
         self.revision = digest(site, settings.tags, settings.topics, settings.export)

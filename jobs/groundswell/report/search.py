@@ -52,12 +52,18 @@ def _subjects(subjects: list[Subject]) -> list[Entry]:
     return [
         (
             subject.own["label"],
-            f"{'Event' if subject.event else 'Collection'} · {when(subject.start)} · {subject.own['state']}",
+            f"{_sort_of(subject)} · {when(subject.start)} · {subject.own['state']}",
             quote(subject.path),
             subject.words,
         )
         for subject in reversed(subjects)
     ]
+
+
+def _sort_of(subject: Subject) -> str:
+    if not subject.event:
+        return "Collection"
+    return "Event" if subject.is_leading else str(subject.event["outcome"]).capitalize()
 
 
 def _topics(inputs: Inputs, days: list[date]) -> list[Entry]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from groundswell.query.outcomes import LEADING, STANDING_ID, with_outcomes
 from groundswell.query.tables import read_table
 from groundswell.report.inputs import Inputs, Row
 from groundswell.times import EPOCH
@@ -15,6 +16,13 @@ class Subject:
     collection: Row | None
     merged: list[Row] = field(default_factory=list)
     """Events that turned out to be part of this one."""
+    old_ids: list[str] = field(default_factory=list)
+    """Ids that replays did away with, and that now lead to it."""
+
+    @property
+    def is_leading(self) -> bool:
+        """Whether it is an event that has a collection, or has earned one."""
+        return self.own.get("outcome") in LEADING
 
     @property
     def name(self) -> str | None:
@@ -48,18 +56,19 @@ def event_path(event_id: str) -> str:
 
 def read_subjects(inputs: Inputs) -> list[Subject]:
     """Oldest first."""
-    events = inputs.summary("events").sort("onset", "event_id").to_dicts()
-    merged = defaultdict(list)
-    for event in events:
-        merged[event["merged_into"]].append(event)
-    standing = {event["event_id"] for event in merged[None]}
-    followers: dict[str, Row] = {}
-    subjects = []
     collections = read_table(inputs.lake, "collections").drop("reference_text", "area")
-    for row in collections.sort("state", descending=True, maintain_order=True).to_dicts():
-        if row["event_id"] in standing and row["event_id"] not in followers:
-            followers[row["event_id"]] = row
-        else:
-            subjects.append(Subject(None, row))
-    subjects += [Subject(own, followers.get(own["event_id"]), merged[own["event_id"]]) for own in merged[None]]
+    history = inputs.summary("event_history", lambda rows: rows.drop("tags", "post_ids", "post_sources"))
+    events = with_outcomes(inputs.summary("events"), history, collections, inputs.settings).sort("onset", "event_id")
+    merged, old_ids = defaultdict(list), defaultdict(list)
+    for event in events.to_dicts():
+        merged[event["merged_into"]].append(event)
+    aliases = read_table(inputs.lake, "event_aliases").join(events, on="event_id", maintain_order="left")
+    for old_id, event_id in aliases.select("old_id", STANDING_ID).iter_rows():
+        old_ids[event_id].append(old_id)
+    unclaimed = {row["collection"]: row for row in collections.to_dicts()}
+    subjects = [
+        Subject(own, unclaimed.pop(own["collection"], None), merged[own["event_id"]], old_ids[own["event_id"]])
+        for own in merged[None]
+    ]
+    subjects += [Subject(None, row) for row in unclaimed.values()]
     return sorted(subjects, key=lambda subject: (subject.start, subject.path))

@@ -1,5 +1,6 @@
 """The timeline of events: the latest on one page, and a page for each month."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
 from itertools import groupby
@@ -20,14 +21,26 @@ def write_timeline(site: Site, renderer: Renderer, subjects: list[Subject], wind
             own, path, name = list(group), f"timeline/{month:%Y-%m}.html", f"{month:%B %Y}"
             site.part(path, make, path, name, own, [])
             months.append((path, name, len(own)))
-    # An old event that is still going on belongs among the latest.
-    latest = [each for each in events[:-LATEST] if each.own["state"] != "over"] + events[-LATEST:]
+    leading, others = _parted(events)
+    # An old collection that is still going on belongs among the latest.
+    going_on = [each for each in leading[:-LATEST] if each.own["state"] != "over"]
+    latest = [*going_on, *leading[-LATEST:], *others[-LATEST:]]
     site.part("events.html", make, "events.html", None, latest, months[::-1])
 
 
 def _page(
     renderer: Renderer, window: timedelta, path: str, month: str | None, events: list[Subject], months: list[object]
 ) -> Files:
+    leading, others = (_drawn(own, window) for own in _parted(events))
+    return renderer.page(path, "timeline.html", month=month, months=months, leading=leading, others=others)
+
+
+def _parted(events: list[Subject]) -> tuple[list[Subject], list[Subject]]:
+    return [each for each in events if each.is_leading], [each for each in events if not each.is_leading]
+
+
+def _drawn(events: list[Subject], window: timedelta) -> tuple[Sequence[object], Sequence[object]]:
+    """The rows, newest first, and the ticks of their axis."""
     rows, ticks = [], []
     if events:
         start, end = events[0].start, max(subject.own["last_seen"] for subject in events) + window
@@ -37,4 +50,4 @@ def _page(
         for subject in reversed(events):
             times = (subject.start, subject.own["peak"] + window / 2, subject.own["last_seen"] + window)
             rows.append((subject, *((time - start) / (end - start) for time in times)))
-    return renderer.page(path, "timeline.html", month=month, months=months, rows=rows, ticks=ticks)
+    return rows, ticks

@@ -2,11 +2,12 @@
 
 import json
 from collections import defaultdict
-from datetime import date
+from datetime import date, datetime
 from functools import partial
 
 import polars as pl
 
+from groundswell.query.standing import CHANCE, STANDS_OUT, with_standing
 from groundswell.report.inputs import Inputs, Row, days_between, digest, post_keys
 from groundswell.report.rendering import cut, link, post_text, script
 from groundswell.report.site import Files, Site
@@ -18,26 +19,46 @@ LONGEST_POST, LONGEST_NAME, LONGEST_LINK = 280, 100, 500
 # However short the windows and long the posts, the front page loads about this much.
 BLOCK_BYTES = 250_000
 
+Standings = list[tuple[datetime, int, str, str | None]]
+"""Topics by window and rank, each with its standing and its event."""
 
-def write_days(site: Site, inputs: Inputs, days: dict[date, list[Window]]) -> str:
+
+def beyond_chance(inputs: Inputs) -> pl.DataFrame:
+    """The topics that are worth a reader's first look, in order, with their standing."""
+    key = ["window_start", "rank", "label"]
+    topics = inputs.summary(
+        "topics", lambda rows: rows.select(*key, "score", "n_posts", tag=pl.col("tags").list.first())
+    )
+    links = inputs.summary("event_topics", lambda rows: rows.select(*key, "event_id"))
+    topics = topics.filter(pl.col("rank") <= inputs.settings.report.max_topics).sort(key)
+    return with_standing(inputs.stream, topics, links, inputs.summary("events")).filter(pl.col("standing") != CHANCE)
+
+
+def write_days(site: Site, inputs: Inputs, days: dict[date, list[Window]], notable: pl.DataFrame) -> str:
     """Returns a digest of the scripts, by which a browser knows that its copies are stale."""
     trends = Trends(inputs, days)
     make = partial(_day_scripts, inputs, trends)
-    return digest([site.part(f"topics/{day}", make, windows, trends.reach(windows)) for day, windows in days.items()])
+    dated = notable.select("window_start", "rank", "standing", "event_id", day=pl.col("window_start").dt.date())
+    standings = dated.rows_by_key("day")
+    return digest(
+        [site.part(f"topics/{day}", make, own, trends.reach(own), standings.get(day, [])) for day, own in days.items()]
+    )
 
 
-def strongest(inputs: Inputs, latest: Window) -> list[Row]:
+def strongest(inputs: Inputs, notable: pl.DataFrame, latest: Window) -> list[Row]:
     """Of the windows that a trend line covers, up to `latest`. A topic that lasts is named once."""
     start = inputs.grid.start_time(latest.step - TREND_WINDOWS + 1)
-    topics = shown_topics(inputs, days_between(start, latest.start)).filter(pl.col("window_start") >= start)
+    topics = notable.filter(STANDS_OUT, pl.col("window_start") >= start)
     topics = topics.sort("score", descending=True, maintain_order=True)
-    topics = topics.filter(pl.col("tags").list.first().is_first_distinct(), pl.col("label").is_first_distinct())
+    topics = topics.filter(pl.col("tag").is_first_distinct(), pl.col("label").is_first_distinct())
     return topics.head(STRONGEST).to_dicts()
 
 
-def _day_scripts(inputs: Inputs, trends: Trends, windows: list[Window], reach: list[tuple[int, bool]]) -> Files:
+def _day_scripts(
+    inputs: Inputs, trends: Trends, windows: list[Window], reach: list[tuple[int, bool]], standings: Standings
+) -> Files:
     day, files = windows[0].start.date(), dict[str, str]()
-    topics = _topics(inputs, trends, windows, reach)
+    topics = _topics(inputs, trends, windows, reach, standings)
     blocks: list[dict[str, object]] = [{}]
     size, overview = 0, []
     for window in windows:
@@ -62,14 +83,13 @@ def shown_topics(inputs: Inputs, days: list[date]) -> pl.DataFrame:
 
 
 def _topics(
-    inputs: Inputs, trends: Trends, windows: list[Window], reach: list[tuple[int, bool]]
+    inputs: Inputs, trends: Trends, windows: list[Window], reach: list[tuple[int, bool]], standings: Standings
 ) -> dict[int, list[object]]:
     grid, settings, day = inputs.grid, inputs.settings.topics, windows[0].start.date()
     rows = shown_topics(inputs, [day]).with_columns(step=grid.step_of(pl.col("window_start"))).to_dicts()
     if not rows:
         return {}
-    linked = inputs.rows("event_topics", [day]).select("window_start", "rank", "event_id")
-    events = {(start, rank): event for start, rank, event in linked.iter_rows()}
+    known = {(start, rank): (standing, event) for start, rank, standing, event in standings}
     for row in rows:
         row["keys"] = post_keys(row)[:SAMPLE_POSTS]
     # A fading topic keeps the posts of its best window.
@@ -78,6 +98,7 @@ def _topics(
     lines = trends.lines(reach, [(row["tags"][0], row["step"]) for row in rows])
     topics: dict[int, list[object]] = defaultdict(list)
     for row, line in zip(rows, lines, strict=True):
+        standing, event = known.get((row["window_start"], row["rank"]), (CHANCE, None))
         topics[row["step"]].append(
             {
                 "label": cut(row["label"], LONGEST_NAME),
@@ -85,7 +106,8 @@ def _topics(
                 "posts": row["n_posts"],
                 "expected": None if row["n_expected"] is None else round(row["n_expected"], 1),
                 "score": float(f"{row['score']:.3g}"),
-                "event": events.get((row["window_start"], row["rank"])),
+                "standing": standing,
+                "event": event,
                 "trend": line,
                 "samples": [_sample(posts[key]) for key in row["keys"] if key in posts],
             }

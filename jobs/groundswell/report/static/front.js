@@ -18,7 +18,9 @@
     interrupted: ["Its run was interrupted.", "The next run computes it again."],
     missing: ["Not computed yet.", "The next `groundswell run` computes it."],
   };
-  // Topics after these wait behind a button, unless they belong to an event or match an interest.
+  const ONLY_CHANCE = ["Nothing stands out.", `Chance could explain every topic of this ${unit}.`];
+  const CHANCE = "likely chance";
+  // Topics after these wait behind a button, unless they belong to an event or match an interest. So does chance.
   const LEADING = 5;
   let shown = null;
   let requests = 0;
@@ -56,11 +58,17 @@
   function row(topic, place) {
     const samples = topic.samples.filter((sample) => sample.text);
     const words = [topic.label, ...topic.tags, ...samples.map((sample) => sample.text)].join(" ");
-    const event = topic.event && element("a", { class: "badge is-event", href: `events/${topic.event}.html` }, "Event →");
+    const standing = topic.standing[0].toUpperCase() + topic.standing.slice(1);
+    const isNews = topic.standing === "news";
+    const badge = topic.event
+      ? element("a", { class: isNews ? "badge is-event" : "badge", href: `events/${topic.event}.html` },
+        isNews ? "Event →" : `${standing}, not news →`)
+      : topic.standing !== "strong" && element("span", { class: "badge" }, standing);
+    const isShown = topic.event || (place < LEADING && topic.standing !== CHANCE);
     const expected = topic.expected === null ? "" : `${topic.expected.toLocaleString("en", { minimumFractionDigits: 1 })} expected`;
-    return element("li", { class: place < LEADING || event ? "topic" : "topic faint", "data-words": words },
+    return element("li", { class: isShown ? "topic" : "topic faint", "data-words": words },
       element("span", { class: "rank" }, String(place + 1)),
-      element("div", { class: "name" }, element("h2", { dir: "auto" }, topic.label), event),
+      element("div", { class: "name" }, element("h2", { dir: "auto" }, topic.label), badge),
       trend(topic),
       element("p", { class: "count", title: `Score ${topic.score}` },
         element("b", {}, counted(topic.posts, "post")), expected || `score ${topic.score}`),
@@ -135,12 +143,12 @@
       byId("latest").setAttribute("aria-disabled", isLatest);
       describe(day, chosen, isLatest);
       drawHours(day, windows, chosen);
-      explain(WHY_EMPTY[chosen.state]);
+      explain(topics.length ? ONLY_CHANCE : WHY_EMPTY[chosen.state]);
     } catch (error) {
       explain(["These topics are not here.", error.message]);
     }
     byId("topics").replaceChildren(...topics.map(row));
-    byId("no-topics").hidden = topics.length > 0;
+    byId("no-topics").hidden = topics.some((topic) => topic.standing !== CHANCE);
     const sought = byId("topics").children[rank - 1];
     sought?.classList.remove("faint");
     sought?.classList.add("is-sought");
@@ -148,7 +156,9 @@
     byId("fainter").hidden = !fainter || now.classList.contains("shows-faint");
     byId("fainter").textContent = `Show ${counted(fainter, "fainter topic")}`;
     groundswell.applyInterests();
-    sought?.scrollIntoView({ block: "nearest" });
+    // A link to a window leads past the news above it.
+    if (sought) sought.scrollIntoView({ block: "nearest" });
+    else if (asked && request === 1) now.scrollIntoView();
   }
 
   function neighbour(direction) {
