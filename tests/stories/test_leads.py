@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from groundswell.stages.stories.leads import first_reports, heavily_cited, source_ranks
+from groundswell.stages.stories.leads import first_reports, source_ranks
 from groundswell.stories.source_rank import LINKS, rank_sources
 from groundswell.times import ALL_TIME, Period
 from support.posts import at, post
@@ -19,19 +19,9 @@ def trial(tmp_path_factory):
         post(f"q{n}", hours, text=QUAKE, source="blog" if n else "ap") for n, hours in enumerate([23, 25, 25.5, 26])
     ]
     slow = [post(f"v{n}", 20 * n, text=VOTE, source="blog" if n else "afp") for n in range(3)]
-    trial = StoryTrial(tmp_path_factory.mktemp("leads"), {"stories.heavy_citations": 2})
+    trial = StoryTrial(tmp_path_factory.mktemp("leads"))
     trial.add([*quake, *slow, post("f", 1, text=FIRE, source="blog")]).advance()
     return trial
-
-
-def test_a_story_is_heavily_cited_in_one_window_with_nothing_from_later_ones(trial):
-    found = heavily_cited(trial.stream(), ALL_TIME)
-    assert found.select("window_start", "id", "n_citations", "post_ids").rows() == [
-        (at(25), "q0", 2, ["q0", "q1", "q2"])
-    ]
-    assert "earthquake" in found["terms"][0]
-    assert heavily_cited(trial.stream(), Period(at(25), at(26))).equals(found)
-    assert heavily_cited(trial.stream(), Period(at(26))).is_empty()
 
 
 def test_first_reports_are_those_asked_for_that_came_first_in_the_period(trial):
@@ -49,7 +39,7 @@ def test_the_source_that_is_followed_leads(trial):
 def test_there_are_no_leads_before_the_stage_has_run(tmp_path):
     stream = StoryTrial(tmp_path).stream()
     firsts = first_reports(stream, ALL_TIME, pl.Series(["f"]))
-    assert not any(map(len, [heavily_cited(stream, ALL_TIME), firsts, source_ranks(stream.lake)]))
+    assert not any(map(len, [firsts, source_ranks(stream.lake)]))
 
 
 @given(st.lists(st.integers(0, 5), min_size=16, max_size=16))

@@ -69,12 +69,17 @@ class StorySettings(Section):
     queue_new_share: float = Field(default=0.9, ge=0, le=1)
     """The share of the queue in which new stories gather citations before they compete for the rest."""
 
-    heavy_citations: int = Field(default=10, ge=1)
-    """The citations, within a day, that make a first story heavily cited."""
-
     @property
     def story_budget(self) -> int | None:
         return self.max_saved or (CENTROID_STORIES if self.method == "centroid" else None)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_retired(cls, values: object) -> object:
+        """Released lakes and settings files have `heavy_citations`, which nothing reads."""
+        if isinstance(values, dict):
+            return {key: value for key, value in values.items() if key != "heavy_citations"}
+        return values
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from groundswell.collections.strays import possible_days
 from groundswell.errors import SettingsError
 from groundswell.lake.files import copy
 from groundswell.lake.ledger import Ledger
@@ -57,8 +58,10 @@ def plan_stories(stream: Stream, period: Period) -> Plan:
     basis = _basis(stream, timeline)
     recorded = Ledger(stream.lake, STAGE).read().filter(pl.col("settings") == basis)
     recorded = recorded.select(window=grid.step_of(pl.col("window_start")), was="state", had="input_version")
-    steps = np.union1d(timeline.steps, recorded["window"].to_numpy())
-    versions = timeline.fingerprints(steps, steps).view(np.int64)
+    possible = _possible_steps(timeline)
+    steps = np.union1d(possible, recorded["window"].to_numpy())
+    is_possible = np.isin(steps, possible)
+    n_posts, versions = timeline.posts_in(steps), timeline.fingerprints(steps, steps).view(np.int64)
     window, was = pl.col("window"), pl.col("was")
     reason: pl.Expr = (
         pl.when(was.is_null() & (window > pl.lit(recorded["window"].max(), pl.Int64)).fill_null(True))
@@ -72,7 +75,7 @@ def plan_stories(stream: Stream, period: Period) -> Plan:
     if seal and seal.stories_basis:
         reason = pl.when(window >= grid.first_from(seal.before)).then(reason)
     windows = (
-        pl.DataFrame({"window": steps, "n_posts": timeline.posts_in(steps), "input_version": versions})
+        pl.DataFrame({"window": steps, "n_posts": n_posts * is_possible, "input_version": versions * is_possible})
         .join(recorded, on="window", how="left", maintain_order="left")
         .with_columns(
             window_start=grid.start_of(window),
@@ -104,6 +107,13 @@ def restore_checkpoint(stream: Stream, seal: Seal, basis: str) -> None:
 def reference_steps(timeline: Timeline) -> Ints:
     """The steps that hold the stream's first posts."""
     return timeline.steps[timeline.posts_before(timeline.steps) < REFERENCE_POSTS]
+
+
+def _possible_steps(timeline: Timeline) -> Ints:
+    """A post from a wrong clock would be first with its subject, or would move the stream's present to 2099."""
+    days = pl.select(timeline.grid.start_of(pl.lit(pl.Series(timeline.steps))).dt.date()).to_series()
+    possible = possible_days(days.unique())
+    return timeline.steps[days.is_between(possible[0], possible[-1]).to_numpy()] if possible else timeline.steps
 
 
 def _basis(stream: Stream, timeline: Timeline) -> str:

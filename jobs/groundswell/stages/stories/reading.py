@@ -54,5 +54,6 @@ def mark_read(stream: Stream, stories: pl.DataFrame) -> None:
 
 def computed_until(stream: Stream) -> datetime:
     """The stream's own present, so that an archive's stories do not all count as overdue."""
-    starts: list[datetime] = Ledger(stream.lake, STAGE).read()["window_start"].tail(1).to_list()
+    windows = Ledger(stream.lake, STAGE).read().filter(pl.col("n_posts") > 0)
+    starts: list[datetime] = windows["window_start"].tail(1).to_list()
     return starts[0] + stream.settings.topics.stride if starts else EPOCH

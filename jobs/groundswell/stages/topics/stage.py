@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from groundswell.collections.strays import is_usual
 from groundswell.contracts import contract
 from groundswell.engines import Engine
 from groundswell.gates import warm_up
@@ -31,10 +32,11 @@ def describe_windows(windows: pl.DataFrame) -> str:
     states = windows.select(state=pl.when("is_held").then(pl.lit(HELD)).otherwise("state"))["state"].value_counts()
     unusual = ", ".join(f"{count:,} {state}" for state, count in states.sort("state").rows() if state != "done")
     verdict = "Not all passed the gate" if windows["is_held"].any() else "The gate passed"
-    first, last = windows["window_start"][0], windows["window_start"][-1]
+    starts = windows["window_start"].filter(is_usual(windows["window_start"]))
+    strays = f", apart from {n:,} with stray dates" if (n := windows.height - len(starts)) else ""
     return (
         f"Topics: {counted(windows.height, 'window')}{f' ({unusual})' if unusual else ''}, "
-        f"{first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M} UTC. "
+        f"{starts[0]:%Y-%m-%d %H:%M} to {starts[-1]:%Y-%m-%d %H:%M} UTC{strays}. "
         f"{verdict}; topics published: {windows['n_topics'].sum():,}, pairs: {windows['n_pairs'].sum():,}."
     )
 
