@@ -55,19 +55,36 @@ def test_any_text_gives_one_row_that_is_whole_or_null(texts):
     assert all(place_named([text]) is None or text.strip() for text in texts if text is not None)
 
 
-@pytest.mark.parametrize(
-    ("texts", "tags", "name"),
-    [
-        (["Blast at the Boston Marathon", "#boston is in shock", "London sends love"], [], "Boston, Massachusetts"),
-        (["Fire near Waco, Texas", "Texas plant on fire in Waco", "Pray for Texas"], [], "Waco, Texas"),
-        (["First Boston, now Texas", "Boston and Texas", "Boston, what a week"], ["texas"], "Texas, United States"),
-        (["Sandy is coming", "Nice work", "The White House said", "a turkey sandwich"], [], None),
-        (["Hello from Lagos", *["no place here"] * 9], [], None),
-        ([], ["flood", "jakarta"], "Jakarta, Indonesia"),
-    ],
-)
-def test_the_place_that_texts_name(texts, tags, name):
-    place = place_named(texts, tags)
+# What the texts are about, and the texts, with a bar between them.
+AGREED = [
+    ("Boston, Massachusetts", "Blast at the Boston Marathon|#boston is in shock|London sends love"),
+    ("Waco, Texas", "Fire near Waco, Texas|Texas plant on fire in Waco|Pray for Texas"),
+    ("Guinea-Bissau", "Soldiers seize power in Guinea-Bissau|Guinea-Bissau's president arrested"),
+    ("West Virginia, United States", "Floods in West Virginia|West Virginia counts its losses"),
+    ("Georgia, United States", "Storm in Georgia|Power fails in Georgia|Schools close in Georgia|Atlanta waits again"),
+    ("New York, United States", "Coach overturns in New York|Highway closed in New York"),
+    ("Baton Rouge, Louisiana", "Baton Rouge mourns three officers|Baton Rouge police speak|Vigil for Baton Rouge"),
+    (
+        "Tucson, Arizona",
+        "Gunman Carlos Santiago fired shots in Tucson|Police name Carlos Santiago|Santiago held in Tucson",
+    ),
+    ("Ystad, Sweden", "Tåg har spårat ur i Ystad|Stopp utanför Ystad"),
+    ("Brazil", "Jordskred i Brasilien|Många saknas i Brasilien"),
+    ("Moscow, Russia", "Москва горит|Москва в дыму|Москва ждёт дождя"),
+    (None, "Sandy is coming|Nice work|The White House said|a turkey sandwich"),
+    (None, "Hello from Lagos" + "|no place here" * 9),
+    (None, "Shooting at a base in Georgia|Soldiers wounded in Georgia"),
+    (None, "Dallas Cowboys trade their captain|Dallas Cowboys loses again|Another Dallas Cowboys defeat"),
+    (None, "Storm grows - The Times of India|Storm turns north - The Times of India|Storm ends - The Times of India"),
+    (None, "Bank of England raises rates|Bank of England warns again|Markets doubt the Bank of England"),
+    (None, "Critics shout at Obama" + "|Obama gives a speech" * 5),
+    (None, "Talks open in Cairo|Talks open in Doha|Envoys meet in Cairo|Envoys meet in Doha"),
+]
+
+
+@pytest.mark.parametrize(("name", "texts"), AGREED)
+def test_the_place_that_texts_agree_on(name, texts):
+    place = place_named(texts.split("|"))
     assert (place and place.name) == name
 
 

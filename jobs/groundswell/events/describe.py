@@ -1,30 +1,32 @@
 """Says in people's words what an event was when it rose: a label, a query, a place and a first report."""
 
-import re
-from collections import Counter
+from functools import cache
 
 import numpy as np
 import polars as pl
 
 from groundswell.config.tags import TagSettings
+from groundswell.events.fillers import fillers
+from groundswell.events.first_reports import early_reports
+from groundswell.events.queries import queries
 from groundswell.events.tracker import Rise
-from groundswell.events.words import shortened, tells_of_harm, word_keys, word_settings
+from groundswell.events.words import shortened, word_keys, word_settings
 from groundswell.hashing import stable_hash
-from groundswell.places import place_named
-from groundswell.tags import tag_posts
-from groundswell.topics.labels import label_topics
+from groundswell.places.agreement import agreed_place, is_elsewhere
+from groundswell.places.mentions import mentions_in
+from groundswell.tags import spellings, tag_posts
+from groundswell.topics.labels import labels_from
 
 TAGS_SHOWN, POSTS_SHOWN = 10, 10
-# The share of the posts found so far that a query's first, second and third word must keep.
-QUERY_COVERAGE = (0.0, 0.4, 0.6)
 # What a word is worth beyond its weight in the event's rule. A common word such as "fire" still narrows a search.
 LEAST_MERIT = 0.3
-# A first report is at least this share as typical as the middle one of the typical posts.
-FIRST_LIKENESS = 0.5
-# If this share of the typical posts tell of harm, a post that does not is from before it happened.
-HARM_SHARE = 1 / 3
-# A source's own tags can hold what a search engine would obey.
-OPERATORS = re.compile(r'["():|*]|(?<!\S)[-+]+|(?<= )(?:or|not)(?= )')
+# An event's posts vary more than those of an hour's topic, so fewer of them need to have a word of its label.
+LABEL_SHARE = 0.15
+PARTICULARS = {
+    "rise": pl.UInt32,
+    **dict.fromkeys(["first_post_id", "first_post_source", "epicentre"], pl.String),
+    **dict.fromkeys(["latitude", "longitude"], pl.Float64),
+}
 
 
 def described(rises: list[Rise], cited: pl.DataFrame, posts: pl.DataFrame, settings: TagSettings) -> pl.DataFrame:
@@ -42,36 +44,34 @@ def described(rises: list[Rise], cited: pl.DataFrame, posts: pl.DataFrame, setti
     cited = cited.join(known.with_columns(text_key=tagged.text_key), on=["source", "id"], maintain_order="left")
     is_original = (pl.col("text_key") == 0) | pl.struct("rise", "text_key", "is_typical").is_first_distinct()
     typical = cited.filter("is_typical", is_original)
-    uses = typical.select("rise", "row").join(words, on="row")
-    merits = _merits(rises, uses)
+    spelt = _spelt(typical, posts, settings)
+    merits = _merits(rises, typical.select("rise", "row").join(words, on="row"))
+    unwanted = fillers(typical, spelt, merits)
+    merits = merits.join(unwanted, on=["rise", "tag"], how="anti", maintain_order="left")
+    # A name goes with its first word, as "Three Republican" does.
+    spelt = spelt.join(unwanted, left_on=["rise", "head"], right_on=["rise", "tag"], how="anti", maintain_order="left")
 
-    tags = merits.filter(pl.col("is_told") | pl.col("rise").is_first_distinct()).unique(
-        ["rise", "word"], keep="first", maintain_order=True
-    )
-    worth = merits.group_by("rise").agg(words="tag", merits="merit")
-    own_tags = uses.group_by("rise", "row").agg(own=pl.col("tag"))
+    distinct = merits.unique(["rise", "word"], keep="first", maintain_order=True)
+    shown = pl.col("tag").filter(pl.col("is_told") | (pl.int_range(pl.len()) == 0)).head(TAGS_SHOWN)
+    asked = queries(spelt, merits)
+    reports = early_reports(cited, words, merits, asked)
     rows = (
-        typical.join(own_tags, on=["rise", "row"], maintain_order="left")
-        .group_by("rise", maintain_order=True)
-        .agg(
-            "row",
-            "own",
-            "written",
-            post_ids=pl.col("id").head(POSTS_SHOWN),
-            post_sources=pl.col("source").head(POSTS_SHOWN),
-        )
-        .join(tags.group_by("rise").agg(tags=pl.col("tag").head(TAGS_SHOWN)), on="rise", maintain_order="left")
-        .join(worth, on="rise", maintain_order="left")
+        typical.group_by("rise", maintain_order=True)
+        .agg(post_ids=pl.col("id").head(POSTS_SHOWN), post_sources=pl.col("source").head(POSTS_SHOWN))
+        .join(distinct.group_by("rise").agg(tags=shown, words="tag"), on="rise", maintain_order="left")
+        .join(asked.drop("terms"), on="rise", maintain_order="left")
+        .join(_particulars(rises, typical, reports), on="rise", maintain_order="left")
     )
-    sampled = rows.select("row").with_row_index("topic").explode("row")
-    labels = label_topics(rows["words"], sampled["topic"], posts[sampled["row"]].to_arrow(), settings)
-    particulars = [_particulars(row, rises[row["rise"]].kind == "news") for row in rows.iter_rows(named=True)]
-    schema = {"query": pl.String, "epicentre": pl.String, "latitude": pl.Float64, "longitude": pl.Float64}
-    return (
-        rows.select("rise", "tags", "post_ids", "post_sources", labels)
-        .hstack(pl.DataFrame(particulars, schema, orient="row"))
-        .join(_first_reports(cited, words, merits), on="rise", how="left")
-    )
+    uses = spelt.join(rows.select("rise").with_row_index("topic"), on="rise", maintain_order="left")
+    return rows.with_columns(labels_from(rows["words"], uses, LABEL_SHARE)).drop("words")
+
+
+def _spelt(typical: pl.DataFrame, posts: pl.DataFrame, settings: TagSettings) -> pl.DataFrame:
+    """The `spellings` in each rise's typical posts, in order. A post that shows several rises is read once."""
+    rows = typical["row"].unique()
+    spelt = spellings(posts[rows].to_arrow(), settings)
+    spelt = spelt.with_columns(row=rows.gather(spelt["row"]), head=pl.col("tag").str.extract(r"^\S*", 0))
+    return typical.select("rise", "row").join(spelt, on="row", maintain_order="left_right")
 
 
 def _merits(rises: list[Rise], uses: pl.DataFrame) -> pl.DataFrame:
@@ -101,54 +101,14 @@ def _merits(rises: list[Rise], uses: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _particulars(row: dict[str, list], is_news: bool) -> tuple[object, ...]:  # type: ignore[type-arg]
-    query = _query(dict(zip(row["words"], row["merits"], strict=True)), row["own"], row["written"])
-    place = place_named(list(filter(None, row["written"])), row["tags"][:3]) if is_news else None
-    return (query, place.name, place.latitude, place.longitude) if place else (query, None, None, None)
-
-
-def _query(merits: dict[str, float], tags_of_posts: list[list[str]], texts: list[str]) -> str:
-    """Up to three words that many of the posts have together, since a search wants them all."""
-    posts, words = list(zip(tags_of_posts, (text.casefold() for text in texts), strict=True)), list[str]()
-    for coverage in QUERY_COVERAGE:
-        having = Counter(tag for tags, _ in posts for tag in tags)
-        enough = [tag for tag in merits if tag not in words and having[tag] >= max(1, coverage * len(posts))]
-        if not enough:
-            break
-        tag = max(enough, key=lambda tag: having[tag] * merits[tag])
-        words, posts = [*words, tag], [post for post in posts if tag in post[0]]
-        # A hashtag that is never written as a word was coined for the occasion, and needs nothing to narrow it.
-        if words == [tag] and all(0 < text.count(f"#{tag}") == text.count(tag) for _, text in posts):
-            break
-    query = " ".join(sorted(words, key=posts[0][1].find))
-    return " ".join(OPERATORS.sub(" ", query).split()) or query
-
-
-def _first_reports(cited: pl.DataFrame, words: pl.DataFrame, merits: pl.DataFrame) -> pl.DataFrame:
-    """The earliest post that reads like the typical ones. A rise has no row if none of its early posts does."""
-    worth = merits.group_by("rise", "word").agg(worth=(pl.col("n") * pl.col("merit")).sum())
-    stems = words.select("row", "word").unique()
-    likeness = (
-        cited.select("rise", "row")
-        .join(stems, on="row")
-        .join(worth, on=["rise", "word"], how="left")
-        .group_by("rise", "row")
-        .agg(
-            likeness=pl.col("worth").round(4).sum().round(4),
-            n_shared=pl.col("worth").count(),
-            has_harm=tells_of_harm(pl.col("word")).any(),
-        )
-    )
-    alike, has_harm, is_typical = pl.col("likeness"), pl.col("has_harm"), pl.col("is_typical")
-    return (
-        cited.join(likeness, on=["rise", "row"])
-        .filter(
-            "is_early",
-            pl.col("n_shared") > 1,
-            alike >= FIRST_LIKENESS * alike.filter(is_typical).median().over("rise"),
-            has_harm | (has_harm.filter(is_typical).mean().over("rise") < HARM_SHARE),
-        )
-        .sort("created_at", "id", "source")
-        .group_by("rise")
-        .agg(first_post_id=pl.col("id").first(), first_post_source=pl.col("source").first())
-    )
+def _particulars(rises: list[Rise], typical: pl.DataFrame, reports: pl.DataFrame) -> pl.DataFrame:
+    """Only news has a place. The first report is the oldest of the `reports` that is not from somewhere else."""
+    texts = typical.group_by("rise").agg(texts=pl.col("written").drop_nulls())
+    early = reports.group_by("rise").agg("id", "source", pl.col("written").fill_null(""))
+    mentions, rows = cache(mentions_in), []
+    for rise, own, ids, sources, written in texts.join(early, on="rise", how="left").iter_rows():
+        place = agreed_place([mentions(text) for text in own]) if rises[rise].kind == "news" else None
+        fitting = (at for at, text in enumerate(written or []) if not (place and is_elsewhere(mentions(text), place)))
+        first = (None, None) if (at := next(fitting, None)) is None else (ids[at], sources[at])
+        rows.append((rise, *first, *((place.name, place.latitude, place.longitude) if place else [None] * 3)))
+    return pl.DataFrame(rows, PARTICULARS, orient="row")

@@ -1,7 +1,7 @@
 """An offline gazetteer of countries, states and towns, from GeoNames (CC BY 4.0). It loads on first use."""
 
+from groundswell.places.agreement import place_named
 from groundswell.places.gazetteer import Place
-from groundswell.places.mentions import place_named
 from groundswell.places.profiles import geocode
 from groundswell.places.sphere import distance_km
 

@@ -1,62 +1,70 @@
-"""Finds the place that a set of texts is about."""
+"""Finds the names in a text that may be places, and notes how each is used."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+import re
+from typing import NamedTuple
 
-from groundswell.places.gazetteer import WORD, Place, dominant, gazetteer, key_of, name_key, plain
+from groundswell.places.gazetteer import Place, dominant, gazetteer, key_of, plain
+from groundswell.places.names import LOCATIVES
 
-# A smaller town's name is usually someone's name too, so it needs "in" before it or its state after it.
-WELL_KNOWN_FROM = 250_000
-LOCATIVES = frozenset({"in", "near", "outside", "en", "em"})
-LEAST_SHARE = 0.2
-# A town takes over from its state or country when it is named this often beside it.
-NARROWING_SHARE = 0.3
 CHARACTERS_READ = 600
+WELL_KNOWN_FROM = 250_000
+# Links, accounts, the ending of a possessive, and an outlet's signature, as in "... - The Times of India".
+NOT_NAMES = re.compile(r"https?://\S+|@\w+|['’]s\b| [-|–—](?: (?:[A-Z][\w.]*|of|the))+\s*$")
+WORD_AFTER_GAP = re.compile(r"([\W_]*)([^\W_]+(?:(?:['’]|(?<=\b\w)\.(?=\w\b))[^\W_]+)*)")
+# Titles leave shorter words in lower case, and so do not show which words are names.
+LOWER_CASE_WORD = re.compile(r"(?<![\w#])[^\W\dA-ZÀ-ÞА-Я]{5}")
+ARTICLES = frozenset({"the", "la", "le"})
 
 
-def place_named(texts: Sequence[str], tags: Sequence[str] = ()) -> Place | None:
-    """The place that most texts name, if a fifth of them do. In a text a name needs a capital or a #.
-
-    `tags` are the texts' folded tags, most telling first. A place among them comes before one that is named more often.
-    """
-    tagged = [place for tag in tags if (place := _unqualified(name_key(tag), follows_locative=False))]
-    if not texts:
-        return next(iter(tagged), None)
-    named = [set(_places_in(text[:CHARACTERS_READ])) for text in texts]
-    votes = Counter(place for places in named for place in places)
-    support = {place: sum(any(map(place.holds, places)) for places in named) for place in (*votes, *tagged)}
-    ranked = sorted(votes, key=lambda place: (-votes[place], -len(place.path), place.path))
-    best = next((place for place in (*tagged, *ranked[:1]) if support[place] >= LEAST_SHARE * len(texts)), None)
-    for place in ranked:
-        if best and best.holds(place) and support[place] >= max(2, NARROWING_SHARE * support[best]):
-            best = place
-    return best
+class Mention(NamedTuple):
+    name: str
+    place: Place | None
+    """What it means by itself, or with the state or country that follows it."""
+    is_qualified: bool
+    is_located: bool
+    """Whether the text says that it is a place: "in Waco", or "Waco, Texas"."""
+    is_bound: bool | None
+    """Whether it is part of a longer name, such as a person's or a team's. A text all in capitals cannot tell."""
 
 
-def _places_in(text: str) -> Iterator[Place]:
-    known, text = gazetteer(), plain(text)
-    found = list(WORD.finditer(text))
-    words = [key_of(match[0]) for match in found]
-    start = 0
-    while start < len(words):
-        match = found[start]
-        is_marked = not match[0][0].islower() or text[match.start() - 1 : match.start()] == "#"
-        length = known.longest_at(words, start) if is_marked else 0
-        name, end = " ".join(words[start : start + length]), start + (length or 1)
-        if length and (len(name) > 3 or match[0].isupper()):
-            following = " ".join(words[end : end + (known.longest_at(words, end) or 1)])
-            is_qualified = end < len(words) and not found[end][0][0].islower()
-            place = dominant(known.inside(name, following)) if is_qualified else None
-            if place := place or _unqualified(name, start > 0 and words[start - 1] in LOCATIVES):
-                yield place
-        start = end
+def mentions_in(text: str) -> list[Mention]:
+    """A name needs a capital or a #, in a script that has capitals."""
+    known, text = gazetteer(), NOT_NAMES.sub(",", text[:CHARACTERS_READ])
+    gaps, written = zip(("", ""), *WORD_AFTER_GAP.findall(text), ("", ""), strict=True)
+    words = [key_of(word if word.isascii() and word.isalnum() else plain(word)) for word in written]
+
+    def is_joined(at: int) -> bool:
+        return gaps[at] == " " and written[at - 1][:1].isupper() and written[at][:1].isupper()
+
+    mentions, end = [], 0
+    for start, word in enumerate(written[:-1]):
+        is_marked = word and (not word[0].islower() or gaps[start].endswith("#"))
+        if start < end or not is_marked or not (length := known.longest_at(words, start)):
+            continue
+        end = start + length
+        name = " ".join(words[start:end])
+        if len(name) <= 3 and not word.isupper():
+            continue
+        following = " ".join(words[end : end + (known.longest_at(words, end) or 1)])
+        # In a title, "On" is a word and not Ontario.
+        may_qualify = written[end].isupper() or (written[end][:1].isupper() and following in known.names)
+        inside = dominant(known.inside(name, following)) if may_qualify else None
+        place = inside or known.meant_by(name)
+        shows_names = LOWER_CASE_WORD.search(text)
+        # As in Bank of England.
+        is_owner = written[start - 1] == "of" and written[start - 2][:1].isupper()
+        is_bound = (is_joined(start) or is_joined(end) or is_owner) if shows_names else None
+        before = written[start - 2 if written[start - 1] in ARTICLES else start - 1]
+        # "In Taylor Swift" names no town, though "at the Boston Marathon" does.
+        is_located = (before if shows_names and start > 2 else before.lower()) in LOCATIVES and (
+            not is_bound or is_well_known(name, place)
+        )
+        mentions.append(Mention(name, place, bool(inside), bool(inside) or is_located, is_bound))
+    return mentions
 
 
-def _unqualified(name: str, follows_locative: bool) -> Place | None:
-    known = gazetteer()
-    place = known.meant_by(name)
-    # Among the translations are such phrases as "White House", for Casablanca.
-    is_doubtful = name.isascii() and name in known.translated
-    if place and place.is_town and (is_doubtful or place.population < WELL_KNOWN_FROM) and not follows_locative:
-        return None
-    return place
+def is_well_known(name: str, place: Place | None) -> bool:
+    """A smaller town's one word is usually someone's name too, and a translation may be "White House"."""
+    if place is None or (name.isascii() and name in gazetteer().translated):
+        return False
+    return not place.is_town or place.population >= WELL_KNOWN_FROM or " " in name

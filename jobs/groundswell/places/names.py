@@ -1,4 +1,12 @@
-"""Names that the GeoNames files lack, and those that cannot be trusted alone."""
+"""Names that the GeoNames files lack, those that cannot be trusted alone, and the words that come before a place."""
+
+# Countries are also known by their names in these languages, from Unicode's CLDR.
+LANGUAGES = ("ar", "da", "de", "el", "es", "fi", "fr", "id", "it", "nl", "no", "pl", "pt", "ru", "sv", "tr", "uk")
+# In, at and near. Those that are other words in English are left out, such as the Italian "a".
+_LOCATIVES = (
+    "in at near outside across en em na à au près bei nahe nabij i på vid ved nära utanför w di в у на στη στην στο في"
+)
+LOCATIVES = frozenset(_LOCATIVES.split())
 
 # By country and GeoNames' first-level code: the name and its abbreviation.
 PROVINCES = {
@@ -29,19 +37,12 @@ PROVINCES = {
 # By the place's name in `Place.name`.
 ALIASES = {
     "Atlanta, Georgia": "ATL",
-    "Belgium": "Belgique, België",
-    "Brazil": "Brasil",
     "New South Wales, Australia": "NSW",
     "Queensland, Australia": "QLD",
     "Cabo Verde": "Cape Verde",
     "California, United States": "Calif, SoCal, NorCal",
     "Czechia": "Czech Republic",
     "Democratic Republic of the Congo": "DRC, DR Congo, RDC",
-    "Denmark": "Danmark",
-    "Egypt": "مصر",
-    "Finland": "Suomi",
-    "Germany": "Deutschland",
-    "Italy": "Italia",
     "Ivory Coast": "Côte d'Ivoire",
     "Japan": "日本",
     "Las Vegas, Nevada": "Vegas",
@@ -51,21 +52,15 @@ ALIASES = {
     "New Orleans, Louisiana": "NOLA",
     "New York City, New York": "NYC, New York",
     "New Zealand": "NZ, Aotearoa",
-    "Norway": "Norge",
     "Palestinian Territory": "Palestine",
     "Philadelphia, Pennsylvania": "Philly",
     "Philippines": "Pilipinas",
-    "Poland": "Polska",
-    "Russia": "Россия, Russian Federation",
+    "Russia": "Russian Federation",
     "San Francisco, California": "SF, SF Bay Area, San Francisco Bay Area",
     "Saudi Arabia": "KSA",
-    "Spain": "España",
-    "Sweden": "Sverige",
-    "Switzerland": "Schweiz, Suisse",
     "The Bronx, New York": "Bronx",
     "The Netherlands": "Netherlands, Nederland, Holland",
     "Turkey": "Türkiye",
-    "Ukraine": "Україна",
     "United Arab Emirates": "UAE",
     "United Kingdom": "UK, Britain, Great Britain",
     "United States": "USA, United States of America",
@@ -75,11 +70,11 @@ ALIASES = {
 # Ordinary words, people's names and evenly shared names. They count only with their state or country.
 _UNSAFE_ALONE = """
     aba alliance ama anderson aurora bar bath batman bay bear bend best bo boom buy centennial central centre chad
-    commerce concord cypress dale date david deal eagle east eden enterprise eureka gap gary george goes golden
-    hamilton harmony heaven hit holiday home hope hurricane imperial independence jackson jersey lakes liberty lincoln
-    madison male man march marina mars mary metro midway mission mobile moon most much nice normal north ode of
-    olympic opportunity orange pa paradise pearl plantation police prosper providence reading reunion rugby sale salt
-    same san sandy santa soo south split spring summit sunrise sunset superior surprise tam temple tours tyler union
-    university van venus victoria vista warren washington wedding west westside worms young
+    chili commerce concord cypress dale date david deal eagle east eden enterprise eureka gap gary george goes golden
+    hamilton harmony heaven hit holiday home hope hurricane imperial independence island jackson jersey lakes liberty
+    lincoln madison male man march marina mars mary maurice metro midway mission mobile moon most much nice normal
+    north ode of olympic opportunity orange pa paradise pearl plantation police prosper providence reading reunion
+    rugby sale salt same san sandy santa soo south split spring summit sunrise sunset superior surprise tam temple
+    tours tyler union university van venus victoria vista warren washington wedding west westside worms young
 """
 UNSAFE_ALONE = frozenset(_UNSAFE_ALONE.split())

@@ -49,10 +49,16 @@ class Phrase(NamedTuple):
 def label_topics(tags: pl.Series, topic_of_post: pl.Series, posts: pa.Table, settings: TagSettings) -> pl.Series:
     """A label for each topic's list of `tags`, from its typical `posts`, such as "Boston Marathon explosion"."""
     uses = spellings(posts, settings).with_columns(topic=pl.lit(topic_of_post.cast(pl.UInt32)).gather("row"))
+    return labels_from(tags, uses)
+
+
+def labels_from(tags: pl.Series, uses: pl.DataFrame, least_share: float = SOME_POSTS) -> pl.Series:
+    """`uses` are `spellings` with a `topic`. A word is used only if `least_share` of the posts have it."""
     terms: list[dict[str, Term]] = [{} for _ in range(len(tags))]
     for topic, *term in _terms(uses, tags).iter_rows():
         terms[topic][term[0]] = Term(*term)
-    return pl.Series("label", [_label(own) or lead for own, lead in zip(terms, tags.list.first(), strict=True)])
+    leads = tags.list.first()
+    return pl.Series("label", [_label(own, least_share) or lead for own, lead in zip(terms, leads, strict=True)])
 
 
 def _terms(uses: pl.DataFrame, tags: pl.Series) -> pl.DataFrame:
@@ -112,9 +118,9 @@ def _terms(uses: pl.DataFrame, tags: pl.Series) -> pl.DataFrame:
     )
 
 
-def _label(terms: dict[str, Term]) -> str:
+def _label(terms: dict[str, Term], least_share: float) -> str:
     """Names come first, then other words, then hashtags, unless a hashtag leads the topic."""
-    phrases = _choose(terms)
+    phrases = _choose(terms, least_share)
     if any(phrase.position is None for phrase in phrases):
         return ", ".join(phrase.text for phrase in phrases)
     fixed = int(bool(phrases) and phrases[0].text[0] == "#")
@@ -124,10 +130,10 @@ def _label(terms: dict[str, Term]) -> str:
     return " ".join(phrase.text for phrase in phrases[:fixed] + rest)
 
 
-def _choose(terms: dict[str, Term]) -> list[Phrase]:
+def _choose(terms: dict[str, Term], least_share: float) -> list[Phrase]:
     leaders = {term.follower: term for term in terms.values() if term.follower}
     chosen: list[Phrase] = []
-    for term in _in_order_of_merit(list(terms.values())):
+    for term in _in_order_of_merit(list(terms.values()), least_share):
         phrase = _phrase(term, terms, leaders)
         # A phrase replaces those that it contains, and gives way to any other with the same word.
         kept = [other for other in chosen if not set(other.words) < set(phrase.words)]
@@ -140,12 +146,12 @@ def _choose(terms: dict[str, Term]) -> list[Phrase]:
     return chosen
 
 
-def _in_order_of_merit(terms: list[Term]) -> list[Term]:
+def _in_order_of_merit(terms: list[Term], least_share: float) -> list[Term]:
     """The leading tag, the name that says where or who, the other tags, then the words that many posts have."""
     words = [term.tag for term in terms if term.spelling[0] != "#"]
     hashtags = [term for term in terms if term.spelling[0] == "#"]
     terms = [term for term in terms if term.spelling[0] != "#" or not _is_spelt_out(term.tag, words)]
-    usable = [term for term in terms if term.share >= SOME_POSTS]
+    usable = [term for term in terms if term.share >= least_share]
     names = [
         term
         for term in terms

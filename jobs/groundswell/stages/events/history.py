@@ -69,7 +69,8 @@ def _cited(rises: list[Rise], best: pl.DataFrame, early: pl.DataFrame, day: int)
         posts.join(when, on="event_id", maintain_order="left").filter(pl.col("joined") <= pl.col("risen"))
         for posts in (best, early)
     )
-    typical = best.filter(pl.col("step") > pl.col("risen") - day).filter(place < TYPICAL_POSTS)
+    # The last day's posts say why it rose. Where those are few, earlier ones keep a sequel from naming the whole.
+    typical = best.sort(pl.col("step") <= pl.col("risen") - day, maintain_order=True).filter(place < TYPICAL_POSTS)
     both = pl.concat(
         [typical.with_columns(is_typical=True), early.filter(place < EARLY_POSTS).with_columns(is_typical=False)]
     )
