@@ -17,6 +17,8 @@ from groundswell.lake.posts import KEY
 from groundswell.lake.streams import Stream
 
 TYPICAL_POSTS, EARLY_POSTS = 40, 300
+# Above this, posts are equally typical. The very best fits are all those with the event's hashtag.
+SURE_FIT = 0.9
 RISES_A_TASK = 1_000
 
 
@@ -45,7 +47,7 @@ def history(stream: Stream, tracker: Tracker, members: pl.DataFrame, engine: Eng
     members = members.with_columns(step=grid.step_of(pl.col("created_at")), joined=grid.step_of(pl.col("joined_at")))
     # Whatever step a rise is at, its posts are among the best or the earliest of those that joined together.
     together, place = ["event_id", "step", "joined"], pl.int_range(pl.len())
-    best = members.sort(-pl.col("fit"), stable_hash(pl.col("id")), "source").filter(
+    best = members.sort(-pl.col("fit").clip(upper_bound=SURE_FIT), stable_hash(pl.col("id")), "source").filter(
         place.over(together) < TYPICAL_POSTS
     )
     early = members.sort("created_at", "id", "source").filter(place.over("event_id", "joined") < EARLY_POSTS)
