@@ -128,7 +128,10 @@ def _why_no_topics(settings: Settings, windows: pl.DataFrame) -> str:
         return f"No post has a tag of the kinds in tags.kinds ({', '.join(settings.tags.kinds)})."
     if windows["n_pairs"].sum():
         return "Nothing emerged. Tags recur, but only in copies, from few accounts, or at their usual rates."
-    return f"Nothing emerged. A topic needs {settings.topics.min_count} posts in one window."
+    return (
+        f"Nothing emerged. A topic needs {settings.topics.min_count} posts in one window. "
+        "To gather posts on a subject of your own, use `groundswell collect NAME --query WORDS`."
+    )
 
 
 def _print(heading: str, lines: Iterator[Text]) -> None:
