@@ -74,6 +74,7 @@ def _without_past(matrix: WordMatrix, step: int, counts: Counts) -> Counts:
 
 def _measured(matrix: WordMatrix, step: int, word: int, counts: Counts, amount: float) -> Burst | None:
     own = matrix.uses_of(word, matrix.row_at(step + 1 - counts.length), matrix.row_at(step + 1))
+    own = own[matrix.voices[own] > 0]
     if counts.has_past:
         own = own[_start(matrix.steps[matrix.rows[own]], matrix.voices[own], step, counts, word) :]
     named_share = (matrix.roles[own] <= Role.NAME).mean()

@@ -45,7 +45,7 @@ class WordMatrix:
         return spans(self.offsets[rows], self.offsets[rows + 1] - self.offsets[rows])
 
     def uses_of(self, word: int, start: int, end: int) -> Ints:
-        """Between two rows, and only those with a voice."""
+        """Between two rows."""
         order, offsets = self._by_word
         uses = order[offsets[word] : offsets[word + 1]]
         return uses[uses.searchsorted(self.offsets[start]) : uses.searchsorted(self.offsets[end])]
@@ -67,11 +67,13 @@ class WordMatrix:
     @cached_property
     def voices(self) -> Floats:
         """For each use. An author's nth use of a word has 1/n of a voice, and a copied text less still."""
-        uses = pl.DataFrame({"word": self.words, "author": self.posts["author"].gather(self.rows)})
-        is_spoken = self.roles != Role.PART
-        nth = uses.with_columns(is_spoken=is_spoken).select(pl.col("is_spoken").cum_sum().over("word", "author"))
-        voices = (self.allowances[self.rows] / nth.to_series().to_numpy().clip(1)).clip(max=1)
-        voices *= np.where(self.is_original, 1, COPY_VOICE)[self.rows] * is_spoken
+        spoken = np.flatnonzero(self.roles != Role.PART)
+        authors = np.unique(self.authors, return_inverse=True)[1]
+        pairs = self.words[spoken] * len(authors) + authors[self.rows[spoken]]
+        order = np.argsort(pairs, kind="stable")
+        nth = np.full(len(self.words), np.inf)
+        nth[spoken[order]] = np.arange(1, len(order) + 1) - pairs[order].searchsorted(pairs[order])
+        voices = (self.allowances[self.rows] / nth).clip(max=1) * np.where(self.is_original, 1, COPY_VOICE)[self.rows]
         # Multiples of a power of two add up exactly, in any order.
         return np.asarray((voices * 4096).round() / 4096)
 
@@ -81,6 +83,4 @@ class WordMatrix:
 
     @cached_property
     def _by_word(self) -> tuple[Ints, Ints]:
-        heard = np.flatnonzero(self.voices)
-        words = self.words[heard]
-        return heard[np.argsort(words, kind="stable")], offsets_of(np.bincount(words, minlength=len(self.keys)))
+        return np.argsort(self.words, kind="stable"), offsets_of(np.bincount(self.words, minlength=len(self.keys) + 1))

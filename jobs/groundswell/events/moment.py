@@ -36,6 +36,7 @@ class Moment:
         """`day` is in steps. `usual` has each word's expected voices in a day."""
         self.matrix, self.step, self.day, self.usual, self._claims = matrix, step, day, usual, claims
         self._start, self._end = matrix.row_at(step + 1 - day), matrix.row_at(step + 1)
+        self._known_near: dict[tuple[Subject, Rule, int], Flags] = {}
 
     def claim(self, subject: Subject, first: int, rule: Rule | None = None) -> bool:
         """Gives an event the posts that fit, from a step on. Says whether any was new."""
@@ -109,9 +110,11 @@ class Moment:
 
     def _near(self, subject: Subject) -> Flags:
         """Its posts of the last day that have a lead. While it is young, any post with a lead, and any of its own."""
-        is_member = subject.is_member[self._start : self._end]
-        has_lead = subject.rule.finds_lead(self.matrix, self._start, self._end)
-        return is_member | has_lead if self._is_young(subject) else is_member & has_lead
+        if (version := (subject, subject.rule, subject.n_posts)) not in self._known_near:
+            is_member = subject.is_member[self._start : self._end]
+            has_lead = subject.rule.finds_lead(self.matrix, self._start, self._end)
+            self._known_near[version] = is_member | has_lead if self._is_young(subject) else is_member & has_lead
+        return self._known_near[version]
 
     def _is_young(self, subject: Subject) -> bool:
         return self.step - subject.opened < YOUNG * self.day

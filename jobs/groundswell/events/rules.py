@@ -34,7 +34,10 @@ class Rule:
         return -np.expm1(_summed(matrix, start, end, self.keys, np.log1p(-self.weights)))
 
     def finds_lead(self, matrix: WordMatrix, start: int, end: int) -> Flags:
-        return _summed(matrix, start, end, self.keys, self.is_lead.astype(np.float64)) > 0
+        has_lead = np.zeros(end - start, np.bool_)
+        for lead in matrix.numbers_of(self.keys[self.is_lead]):
+            has_lead[matrix.rows[matrix.uses_of(lead, start, end)] - start] = True
+        return has_lead
 
     def leads_with(self, key: np.uint64) -> bool:
         return bool(self.is_lead[self.keys == key].any())

@@ -25,7 +25,7 @@ NEAR_MISS = 2 / 3
 SMALL_STREAM = 100
 # Beside news this strong, a burst is mostly people's reaction to it, unless it has this share of its strength.
 LOUD, NAMED_ECHO, UNNAMED_ECHO = 20, 0.1, 0.5
-# An event outlasts a lull of one day for each this many posts, up to a week.
+# News outlasts a lull of one day for each this many posts, up to a week.
 POSTS_A_DAY_OF_LULL = 5
 STEPS_AT_ONCE = 24
 
@@ -74,7 +74,8 @@ class Tracker:
     def end_before(self, step: int) -> None:
         shortest = max(self.settings.over_after / self.grid.stride, 3 * self.grid.span)
         for subject in list(self.state.subjects):
-            if step - subject.lively > max(shortest, min(subject.n_posts / POSTS_A_DAY_OF_LULL, WEEK) * self.day):
+            days = min(subject.n_posts / POSTS_A_DAY_OF_LULL, WEEK) if subject.kind == "news" else 0
+            if step - subject.lively > max(shortest, days * self.day):
                 self._end(subject)
 
     def _advance(self, matrix: WordMatrix, step: int, scales: list[Counts]) -> None:
