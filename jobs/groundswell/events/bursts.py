@@ -1,6 +1,6 @@
 """Finds the words that more voices use than usual, and measures how their posts behave."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -69,7 +69,7 @@ def bursts_at(matrix: WordMatrix, step: int, scales: list[Counts], least: float)
 
 def _without_past(matrix: WordMatrix, step: int, counts: Counts) -> Counts:
     n_posts = matrix.row_at(step + 1) - matrix.row_at(step + 1 - counts.length)
-    return Counts(counts.length, counts.observed, np.full_like(counts.expected, COMMON_SHARE * n_posts), False)
+    return replace(counts, expected=np.full_like(counts.expected, COMMON_SHARE * n_posts))
 
 
 def _measured(matrix: WordMatrix, step: int, word: int, counts: Counts, amount: float) -> Burst | None:

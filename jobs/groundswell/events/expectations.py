@@ -21,6 +21,8 @@ class Counts:
     length: int
     observed: Floats
     expected: Floats
+    unjudged: Floats
+    """The voices of sources with too little past. They are neither observed nor expected."""
     has_past: bool
     """Whether any source had more posts before these steps than in them."""
 
@@ -49,7 +51,7 @@ class Expectations:
     def counts(self, steps: Ints, length: int, day: int) -> list[Counts]:
         """Each source is compared with its own past, so its outage or arrival changes nothing for the others.
 
-        What a source says while it has less past than present is all expected.
+        A source is left out while it has less past than present, unless every source is so new.
         """
         is_past, is_now = self._steps <= (steps - length)[:, None], self._within(steps, length)
         n_now, n_past = is_now @ self._posts, is_past @ self._posts
@@ -57,14 +59,16 @@ class Expectations:
         # Fewer posts make the usual words no rarer: a file may hide a silent source among the others.
         by_time = length / (self._age + steps - length + 1).clip(length)
         growth = np.maximum(n_now / n_past.clip(1), by_time[:, None]) * is_known
-        expected = (is_past * growth[:, self._sources] + (is_now & ~is_known[:, self._sources])) @ self._voices
+        expected = (is_past * growth[:, self._sources]) @ self._voices
         if length < day:
             # What was said at this time yesterday is a habit, or no longer new.
             expected = np.maximum(expected, self._within(steps - day, length) @ self._voices)
         n_known = (is_known * n_now).sum(axis=1)
         expected += (UNSEEN * (growth * n_now).sum(axis=1) / n_known.clip(1))[:, None]
-        has_past = is_known.any(axis=1).tolist()
-        return [Counts(length, *row) for row in zip(is_now @ self._voices, expected, has_past, strict=True)]
+        has_past = is_known.any(axis=1)
+        is_judged = is_known[:, self._sources] | ~has_past[:, None]
+        observed, unjudged = ((is_now & flags) @ self._voices for flags in (is_judged, ~is_judged))
+        return [Counts(length, *row) for row in zip(observed, expected, unjudged, has_past.tolist(), strict=True)]
 
     def _within(self, steps: Ints, length: int) -> np.ndarray:
         return (self._steps > (steps - length)[:, None]) & (self._steps <= steps[:, None])

@@ -13,6 +13,9 @@ LIKELY = 0.75
 FEWEST_VOICES, TELLING_SHARE, LEAST_WEIGHT = 1.5, 0.1, 0.2
 # Its earlier weight counts as this many voices, so that two posts cannot make it enough alone.
 MEMORY = 2
+# A day's usual voices count against a word, so that one busy hour cannot make a common word telling. A large stream
+# has hundreds for any word, but then its hour is no accident.
+MOST_DOUBT = 10
 # Only a lead can be enough alone.
 MOST_WEIGHT = 0.6
 # A lead loses weight when less than this share of its voices has another word of the story. Other news has taken it.
@@ -86,9 +89,8 @@ class Rule:
             is_lead, excess * kept_company, np.minimum(excess, (in_core - chance * heard).clip(0) / (1 - chance))
         )
         memory = np.where(is_lead, 1, MEMORY)
-        # A whole day's usual voices count against a word, so that one busy hour cannot make a common word telling.
         weights = (
-            ((own + memory * before) / (heard + memory + usual * (heard > 0)))
+            ((own + memory * before) / (heard + memory + usual.clip(max=MOST_DOUBT) * (heard > 0)))
             .clip(max=np.where(is_lead, 0.99, MOST_WEIGHT))
             .round(4)
         )
