@@ -51,7 +51,7 @@ def measures(taken: pl.Series, relevant: pl.Series) -> tuple[float, float, float
 def scored(file: Path, cases: dict[str, pl.Series], *, by_events: bool = False) -> dict[str, list[tuple[float, ...]]]:
     """`cases` maps each query to the ids of its posts. Returns the measures of each method, by query."""
     with tempfile.TemporaryDirectory() as folder:
-        settings = load_settings(overrides={"lake.path": folder, "collections.max_open": 10 * by_events})
+        settings = load_settings(overrides={"lake.path": folder, "collections.max_open": 50 * by_events})
         ingest([file], settings)
         lake = Lake.open(settings)
         posts = read_table(lake, "posts")

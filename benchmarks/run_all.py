@@ -8,7 +8,7 @@ SCRIPTS = [
     "topic_quality",
     "topic_speed",
     "topic_seed_share",
-    "event_rates",
+    "event_quality",
     "entity_index",
     "story_quality",
     "story_speed",

@@ -38,6 +38,10 @@ class Burst:
     """The share of the voices that `hashtag`, the commonest bursting one, carries."""
     wording_share: float
     """The share of their words that two of the posts have in common."""
+    naming_share: float
+    """The share of the voices that name anyone or anywhere."""
+    same_name_share: float
+    """The share that have the commonest bursting name."""
     is_named: bool
     """Whether most of its uses have a capital or a #."""
     is_filling: bool
@@ -95,6 +99,7 @@ def _measured(matrix: WordMatrix, step: int, word: int, counts: Counts, amount: 
     having = np.bincount(places, written)
     in_common = ((having**2).sum() - (written**2).sum()) / max(total**2 - (voices**2).sum(), 1)
     carried = np.bincount(places, weights * (roles == Role.HASHTAG)) * is_bursting
+    is_name = roles <= Role.NAME
     return Burst(
         word,
         rows,
@@ -106,6 +111,8 @@ def _measured(matrix: WordMatrix, step: int, word: int, counts: Counts, amount: 
         hashtag=others[carried.argmax()],
         hashtag_share=carried.max() / total,
         wording_share=in_common * total / having.sum(),
+        naming_share=voices @ np.isin(rows, matrix.rows[uses[is_name]]) / total,
+        same_name_share=(np.bincount(places, weights * is_name) * is_bursting).max() / total,
         is_named=named_share >= 2 * NAMED_SHARE,
         is_filling=not counts.has_past,
     )

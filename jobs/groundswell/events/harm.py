@@ -2,7 +2,8 @@
 
 In its first hours a disaster has as few posts as a merger or a match. These words tell them apart. They only lift a
 subject that is already bursting: no event needs them. A word that means something harmless in another of these
-languages is left out, such as the German Brand.
+languages is left out, such as the German Brand. So is one whose stem does, as the Swedish storbrand has that of
+Storbritannien.
 """
 
 HARM = {
@@ -11,20 +12,20 @@ HARM = {
         flooding earthquake quake tsunami hurricane typhoon cyclone tornado storm landslide eruption riot protest
         airstrike massacre hostage terrorist""",
     "es": """muerto muerta muerte fallecido herido herida víctima evacuado tiroteo ataque atentado bomba derrumbe
-        incendio inundación terremoto sismo huracán tormenta disturbios masacre""",
+        incendio inundación terremoto sismo huracán tormenta masacre""",
     "pt": "morto morta morte ferido vítima tiroteio desabamento enchente furacão tempestade",
     "fr": "mort tué blessé fusillade attaque attentat bombe effondrement séisme ouragan tempête inondation émeute",
     "it": "morti ucciso feriti vittime sparatoria attacco esplosione crollo alluvione uragano strage",
     "de": """tot toten getötet verletzt opfer schüsse anschlag angriff absturz einsturz feuer waldbrand hochwasser
         erdbeben sturm unglück""",
-    "nl": "dood doden gewond slachtoffer schietpartij aanslag aanval ingestort overstroming aardbeving",
+    "nl": "dood doden gewond slachtoffer schietpartij aanslag aanval aardbeving",
     "sv": """död döda dödad dödsolycka omkom omkomna skadad evakuering skjuten skjutna skottlossning skjutning
-        olycka brinner storbrand skogsbrand översvämning jordbävning jordskred orkan""",
+        olycka brinner skogsbrand översvämning jordbävning jordskred orkan""",
     "da, no": "død døde dræbt drept såret skadet skyderi skyting angreb angrep ulykke brann jordskælv oversvømmelse",
     "fi": "kuollut kuoli loukkaantui ampuminen räjähdys onnettomuus tulipalo tulva maanjäristys myrsky",
     "pl": "zginął zginęło ofiary ranni rannych strzelanina atak zamach wybuch katastrofa pożar powódź trzęsienie",
     "tr": "öldü yaralı yaralandı saldırı patlama yangın deprem fırtına",
-    "id": "tewas meninggal korban serangan ledakan kebakaran banjir gempa longsor",
+    "id": "tewas korban serangan ledakan kebakaran banjir gempa longsor",
     "ru, uk": """погиб погибли убит убиты ранен ранены пострадали жертв стрельба атака теракт взрыв крушение пожар
         наводнение землетрясение ураган загинули поранені вибух пожежа обстріл""",
     "el": "νεκροί νεκρός τραυματίες θύματα επίθεση έκρηξη φωτιά πυρκαγιά πλημμύρα σεισμός",

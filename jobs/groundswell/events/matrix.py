@@ -29,6 +29,7 @@ class WordMatrix:
         self.links: Keys = posts["link"].to_numpy()
         self.harm: NDArray[np.bool_] = posts["tells_of_harm"].to_numpy()
         self.figures: NDArray[np.bool_] = posts["is_figures"].to_numpy()
+        self.tagging: NDArray[np.bool_] = posts["tags_strangers"].to_numpy()
         self.offsets = offsets_of(posts["words"].list.len().to_numpy())
         self.keys, self.words = np.unique(posts["words"].explode().drop_nulls().to_numpy(), return_inverse=True)
         self.roles: Ints = posts["roles"].explode().drop_nulls().to_numpy()

@@ -92,7 +92,11 @@ class Tracker:
         state.past_bursts[step] = {int(matrix.keys[burst.word]): burst.surprise for burst in bursts}
         # What fills a stream from its start has no usual rate but its own.
         known = [] if any(each.burst.is_filling for each in verdicts) else [each for each in scales if each.has_past]
-        usual = (known[-1].expected + known[-1].unjudged) * self.day / known[-1].length if known else np.zeros(len(matrix.keys))
+        usual = (
+            (known[-1].expected + known[-1].unjudged) * self.day / known[-1].length
+            if known
+            else np.zeros(len(matrix.keys))
+        )
         now = Moment(matrix, step, self.day, usual, self.claims)
 
         grown = [subject for subject in state.subjects if now.claim(subject, step)]

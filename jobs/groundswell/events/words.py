@@ -9,6 +9,7 @@ import pyarrow as pa
 from anyascii import anyascii
 
 from groundswell.config.tags import TagSettings
+from groundswell.events.calendar import calendar_words
 from groundswell.events.harm import HARM
 from groundswell.hashing import stable_hash
 from groundswell.tags import tag_posts
@@ -19,7 +20,7 @@ POSTS = pl.Schema(
     {
         "step": pl.Int64(),
         **dict.fromkeys(["source", "author", "text", "link"], pl.UInt64()),
-        **dict.fromkeys(["tells_of_harm", "is_figures"], pl.Boolean()),
+        **dict.fromkeys(["tells_of_harm", "is_figures", "tags_strangers"], pl.Boolean()),
         "words": pl.List(pl.UInt64),
         "roles": pl.List(pl.UInt8),
     }
@@ -34,6 +35,8 @@ LONGEST_SIMPLE_HASHTAG = 9
 MARKED = r"#\w+|\b\p{Lu}\p{Ll}{4,}"
 # Prices, scores and forecasts have this many numbers at their start. A report has a toll and a date.
 FIGURE, FIGURES_IN_A_TABLE = r"(?:^|\s)[-+($€£]?\d", 4
+# Two accounts named in a row after the text. A reply or a repost names them at its start.
+TAGGING = r"(?:^|\s)[^@\s]\S*\s+@\w+\s+@\w"
 WRITTEN = pl.concat_str("title", "text", separator=" ", ignore_nulls=True)
 
 
@@ -81,6 +84,7 @@ def hashed(posts: pl.DataFrame, settings: TagSettings) -> pl.DataFrame:
     tagged = tag_posts(posts.to_arrow(), word_settings(settings))
     uses = pl.DataFrame({"tag": tagged.vocabulary, "word": word_keys(tagged.vocabulary)})[tagged.codes]
     uses = uses.with_columns(row=np.repeat(np.arange(posts.height, dtype=np.uint32), np.diff(tagged.offsets)))
+    uses = uses.filter(~pl.col("tag").is_in(_calendar().implode()))
     uses = _with_roles(uses.join(_signatures(posts), on=["row", "tag"], how="anti"), posts)
     offsets = np.searchsorted(uses["row"].to_numpy(), np.arange(posts.height + 1))
     harmed = uses.filter(tells_of_harm(pl.col("word")), pl.col("role") != Role.PART)["row"]
@@ -94,6 +98,7 @@ def hashed(posts: pl.DataFrame, settings: TagSettings) -> pl.DataFrame:
         link=stable_hash(page).fill_null(0),
         tells_of_harm=pl.int_range(pl.len(), dtype=pl.UInt32).is_in(harmed.implode()),
         is_figures=WRITTEN.str.count_matches(FIGURE).fill_null(0) >= FIGURES_IN_A_TABLE,
+        tags_strangers=WRITTEN.str.contains(TAGGING).fill_null(False),
         words=pl.Series(pa.LargeListArray.from_arrays(offsets, uses["word"].to_numpy())),
         roles=pl.Series(pa.LargeListArray.from_arrays(offsets, uses["role"].to_numpy())),
     )
@@ -125,6 +130,11 @@ def _with_roles(uses: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
         how="vertical_relaxed",
     )
     return every.group_by("row", "word").agg(role.min().cast(pl.UInt8)).sort("row", "word")
+
+
+@cache
+def _calendar() -> pl.Series:
+    return fold_all(pl.Series(calendar_words()))
 
 
 @cache
