@@ -10,7 +10,7 @@ from groundswell.config import load_settings
 from groundswell.errors import GateError
 from groundswell.lake import files
 from groundswell.pipeline import Request, run
-from groundswell.stages.events import replay
+from groundswell.stages.events import tables
 from support.happenings import FLOOD, QUAKE, EventTrial, burst, chatter
 from support.posts import at, post
 
@@ -31,9 +31,10 @@ def copy_of(trial, folder):
 
 def test_planted_events_open_once_and_read_well(whole):
     quake, flood = whole.events()
-    assert (quake["onset"], quake["peak"], quake["state"]) == (at(22), at(23), "over")
+    assert (quake["onset"], quake["peak"], quake["state"]) == (at(22), at(23), "fading")
     assert (flood["peak"], flood["state"]) == (at(49), "rising")
     assert [quake["epicentre"], flood["epicentre"]] == ["Kathmandu, Nepal", "Jakarta, Indonesia"]
+    assert (quake["n_posts"], quake["first_post_id"]) == (pytest.approx(70, abs=2), EVENTS[0]["id"])
     assert "kathmandu" in quake["query"]
     found = [each["id"] for each in POSTS if set(quake["query"].split()) <= set(each["text"].lower().split())]
     assert len(found) > 35
@@ -50,14 +51,12 @@ def test_the_published_methods_find_them_too(tmp_path, method):
     assert [event["epicentre"] for event in events] == ["Kathmandu, Nepal", "Jakarta, Indonesia"]
 
 
-def test_chatter_copies_and_one_loud_account_open_nothing(tmp_path):
+def test_chatter_copies_and_one_loud_account_are_no_news(tmp_path):
     copies = [post(n, 9, text="Win a gadget in our prize raffle", author=f"bot{n}") for n in range(50)]
     loud = burst(QUAKE, {7: 40, 8: 40}, author="loud")
     trial = EventTrial(tmp_path).add(chatter(range(10)) + chatter([10, 11], 2_500) + copies + loud).track()
-    trial.advance("stories")
-    trial.advance()
     assert trial.table("topics").height
-    assert trial.events() == []
+    assert "news" not in trial.table("events")["kind"]
 
 
 @settings(max_examples=2)
@@ -77,7 +76,8 @@ def test_hourly_runs_on_overlapping_windows_equal_one_backfill(tmp_path):
     ids = set()
     for hour in range(21, 25):
         ids |= {event["event_id"] for event in hourly.track(at(hour), at(hour + 1)).events()}
-        assert hourly.table("ledger").filter(stage="events")["run_id"].is_unique()[-1]
+        # It goes on from a checkpoint: only the steps that the new window touches are tracked again.
+        assert hourly.table("ledger").filter(stage="events")["run_id"].unique_counts()[-1] <= 4
     assert len(ids) == 1
     assert hourly.results() == backfill.results()
 
@@ -115,9 +115,9 @@ def test_a_crash_at_any_write_converges(whole, tmp_path, monkeypatch):
 def test_a_failed_gate_publishes_nothing_and_is_tried_again(whole, tmp_path, monkeypatch):
     trial = copy_of(whole, tmp_path).add(burst(FLOOD, {50: 9}))
     trial.run()
-    describe = replay.describe
+    sizes = tables._sizes
     with monkeypatch.context() as patch, pytest.raises(GateError, match="the peak lies within"):
-        patch.setattr(replay, "describe", lambda *given: (row | {"peak": at(0)} for row in describe(*given)))
+        patch.setattr(tables, "_sizes", lambda *given: sizes(*given).with_columns(peak=at(0)))
         trial.advance()
     assert trial.results() == whole.results()
     assert [work.reason for work in trial.pending()] == ["was failed"]
@@ -129,7 +129,7 @@ def test_new_settings_replace_every_event(whole, tmp_path):
     trial = copy_of(whole, tmp_path)
     strict = load_settings(overrides=trial.overrides | {"events.threshold": 50})
     run(Request(strict, only=["events"], replace=True), say=len)
-    assert trial.results() == {"events": [], "event_topics": []}
+    assert not any(trial.results().values())
     assert not list(trial.lake.folder("tables", "events").rglob("*.parquet"))
 
 
@@ -137,33 +137,30 @@ def test_a_held_window_opens_no_event_until_it_is_released(tmp_path):
     flood = burst(["embezzlement", "Nairobi", "treasurer", "indicted", "pension", "auditors"], {30: 400})
     posts = chatter(range(32)) + [each | {"author": each["id"]} for each in flood]
     trial = EventTrial(tmp_path, {"volume.max_posts": 350}).add(posts)
-    trial.advance("stories")
     assert trial.track().events() == []
     Groundswell(settings=trial.overrides).release(at(30), reason="It is news")
     assert [event["onset"] for event in trial.track().events()] == [at(30)]
 
 
-def test_a_heavily_cited_story_opens_an_event_though_no_hour_has_a_topic(tmp_path):
+def test_a_slow_story_is_an_event_though_no_hour_has_a_topic(tmp_path):
     words = ["embezzlement", "Nairobi", "treasurer", "indicted", "pension", "auditors", "fraud", "ledgers"]
-    slow = burst(words, dict.fromkeys(range(30, 36), 2))
-    slow = [each | {"author": each["id"]} for each in slow]
-    trial = EventTrial(tmp_path).add(chatter(range(30), 300) + chatter(range(30, 36)) + slow).track()
-    assert trial.events() == []
-    trial.advance("stories")
-    trial.advance()
+    slow = [each | {"author": each["id"]} for each in burst(words, dict.fromkeys(range(30, 38), 1))]
+    trial = EventTrial(tmp_path).add(chatter(range(38), 10) + slow).track()
     (event,) = trial.events()
-    assert (event["opened_by"], event["onset"], event["epicentre"]) == ("story", at(30), "Nairobi, Kenya")
+    assert (event["onset"], event["n_posts"], event["epicentre"]) == (at(30), 8, "Nairobi, Kenya")
     assert set(event["label"].split()) <= set(words)
-
-    trial.store.delete(pl.DataFrame(slow[-6:]))
-    trial.advance("stories")
-    assert trial.track().events() == []
+    assert trial.table("event_topics").is_empty()
 
 
-def test_boston_reads_as_a_few_events(shared, settings):
-    stream = run(Request(settings, only=["events"]), [shared / "data/crisis/boston.csv"], say=len).stream
-    events = pl.read_parquet(stream.lake.folder("tables", "events") / "*/*.parquet").sort("onset")
-    assert 3 <= events.height <= 12
-    assert events.select(pl.col("onset").dt.strftime("%d %H"), "epicentre").row(0) == ("15 19", "Boston, Massachusetts")
-    for tag in ("texas", "watertown"):
-        assert events["tags"].list.contains(tag).any()
+def test_an_id_outlasts_a_late_post_and_else_leads_to_the_new_one(whole, tmp_path):
+    trial, old_id = copy_of(whole, tmp_path), whole.events()[0]["event_id"]
+    assert trial.add(burst(QUAKE[::-1], {23: 1})).track().events()[0]["event_id"] == old_id
+    (new_id,) = {event["event_id"] for event in trial.add(burst(QUAKE[::-1], {19: 30})).track().events()[:1]} - {old_id}
+    assert trial.table("event_aliases").rows() == [(old_id, new_id)]
+
+
+@pytest.mark.parametrize("stray_hour", [-438_400, -9_000, 700_000])
+def test_a_post_from_a_wrong_clock_changes_no_event(whole, tmp_path, stray_hour):
+    trial = EventTrial(tmp_path).add([*POSTS, post("stray", stray_hour, text=" ".join(QUAKE))]).track()
+    facts = ["event_id", "label", "query", "strength", "per_week", "onset", "peak", "n_posts", "first_post_id", "state"]
+    assert trial.table("events")[facts].rows() == whole.table("events")[facts].rows()

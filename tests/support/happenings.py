@@ -58,4 +58,4 @@ class EventTrial(Trial):
         return self.table("events").to_dicts()
 
     def results(self):
-        return {name: self.table(name).rows() for name in ("events", "event_topics")}
+        return {name: self.table(name).rows() for name in ("events", "event_topics", "event_posts", "event_history")}

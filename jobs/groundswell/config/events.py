@@ -12,4 +12,4 @@ class EventSettings(Section):
     """The strength that lists an event, as a multiple of the stream's own level. Raise it for fewer events."""
 
     over_after: Duration = Field(default=timedelta(hours=12), ge=timedelta(minutes=1), le=timedelta(days=90))
-    """The shortest lull that ends an event. One with many posts outlasts a longer lull, up to a week."""
+    """The shortest lull that ends an event. One with many posts outlasts a longer lull, up to five days."""

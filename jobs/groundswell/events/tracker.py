@@ -25,8 +25,10 @@ NEAR_MISS = 2 / 3
 SMALL_STREAM = 100
 # Beside news this strong, a burst is mostly people's reaction to it, unless it has this share of its strength.
 LOUD, NAMED_ECHO, UNNAMED_ECHO = 20, 0.1, 0.5
-# News outlasts a lull of one day for each this many posts, up to a week.
-POSTS_A_DAY_OF_LULL = 5
+# News outlasts a lull of one day for each this many posts, up to a limit that lets a weekly show end in between.
+POSTS_A_DAY_OF_LULL, LONGEST_LULL = 5, 5
+# After so many days with no post, the stream starts anew. A post from a wrong clock is then no part of its past.
+LONG_SILENCE = 90
 STEPS_AT_ONCE = 24
 
 
@@ -63,6 +65,10 @@ class Tracker:
         lengths = sorted({-(-scale // self.grid.stride) for scale in SCALES})
         batches = posts.with_columns(day=step // day, part=step % day // STEPS_AT_ONCE)
         for batch in batches.partition_by("day", "part", include_key=False):
+            first, last = batch["step"][0], self.state.recent["step"].last()
+            if isinstance(last, int) and first - last > LONG_SILENCE * day:
+                self.ended += self.state.subjects
+                self.state = State()
             self.state.take_in(batch, day, day * self.grid.stride / DAY)
             matrix, steps = WordMatrix(self.state.recent), np.unique(batch["step"].to_numpy())
             expectations = Expectations(matrix, self.state.background)
@@ -74,7 +80,7 @@ class Tracker:
     def end_before(self, step: int) -> None:
         shortest = max(self.settings.over_after / self.grid.stride, 3 * self.grid.span)
         for subject in list(self.state.subjects):
-            days = min(subject.n_posts / POSTS_A_DAY_OF_LULL, WEEK) if subject.kind == "news" else 0
+            days = min(subject.n_posts / POSTS_A_DAY_OF_LULL, LONGEST_LULL) if subject.kind == "news" else 0
             if step - subject.lively > max(shortest, days * self.day):
                 self._end(subject)
 
