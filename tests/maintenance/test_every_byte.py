@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from warcio.cli import main as warcio
 
+from groundswell import pipeline
 from groundswell.cli.main import main
 from groundswell.crawl import rebuild
 from groundswell.demo import server
@@ -14,6 +15,7 @@ from groundswell.demo.tour import TOKEN_VARIABLE, take_tour
 from groundswell.demo.world import Account
 from groundswell.lake import Lake
 from groundswell.lake.posts import PostStore
+from groundswell.stages.collections.openings import open_by_hand
 from support.disk import checked_records, contents, holding
 
 HANDLE, THEIR_TAG, THEIR_WORDS = "zqhandle", "zqtheirtag", "zqtheirwords"
@@ -44,7 +46,11 @@ def settings(tmp_path, monkeypatch):
     monkeypatch.setenv(TOKEN_VARIABLE, "")
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     monkeypatch.setattr(server, "create_world", planted_world(server.create_world))
-    return take_tour(tmp_path / "lake", say=lambda _: None).settings
+    settings = take_tour(tmp_path / "lake", say=lambda _: None).settings
+    # A collection with a query of its own learns words from its members.
+    open_by_hand(Lake.open(settings), "by-hand", "blackout")
+    pipeline.run(pipeline.Request(settings), say=lambda _: None)
+    return settings
 
 
 def test_nothing_of_a_forgotten_author_or_a_deleted_post_stays_on_disk(settings, capsys):
@@ -52,8 +58,12 @@ def test_nothing_of_a_forgotten_author_or_a_deleted_post_stays_on_disk(settings,
     store, found = PostStore(lake), holding(lake.root, *words)
     parts = {word: {"/".join(name.split("/")[:2]) for name in names} for word, names in found.items()}
     assert parts[HANDLE] >= {"store/posts", "store/follows", "store/rechecks", "tables/voices", "tables/stories"}
+    assert "tables/event_posts" in parts[HANDLE]
     assert parts[THEIR_TAG] >= {"warc/api", "tables/pairs", "tables/candidates", "cache/collections"}
-    assert parts[DELETED] >= {"store/posts", "warc/api", "tables/collection_posts", "store/event_checkpoints"}
+    assert parts[DELETED] >= {"store/posts", "warc/api", "tables/collection_posts"}
+    # Events' checkpoints are never redacted, so they must hold nothing in clear.
+    assert list(lake.folder("store", "event_checkpoints").iterdir())
+    assert not any("store/event_checkpoints" in found for found in parts.values())
     assert any(part.startswith("report") for part in parts[THEIR_WORDS])
     records, untouched = checked_records(lake.root), contents(lake.root)
 

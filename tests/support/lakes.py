@@ -7,6 +7,8 @@ from groundswell.query.tables import read_table
 
 # These say which run wrote a row, and when. The two versions count commits and digest earlier stages' run ids.
 OF_THE_RUN = ("run_id", "computed_at", "store_version", "input_version")
+# Not `event_aliases`, which depends on the runs that came before.
+EVENT_TABLES = ["events", "event_topics", "event_posts", "event_history"]
 
 
 def derived_tables():

@@ -22,6 +22,7 @@ from groundswell.stages.topics.plan import plan_topics
 from groundswell.stages.topics.stage import run_topics
 from groundswell.times import Period
 from support.airflow import Scheduler, dag_ids
+from support.lakes import EVENT_TABLES
 from support.stack import PATIENCE_SECONDS, ask_each, family, listeners, temporary_stack, wait_for
 
 HOUR = timedelta(hours=1)
@@ -29,7 +30,7 @@ CRAWL, HOURLY, EVENTS, BACKFILL, REPORT = (
     f"groundswell_{name}" for name in ("crawl", "hourly", "events", "backfill", "report")
 )
 # What the hourly and events DAGs keep up to date by themselves.
-FOLLOWED = ["pairs", "topics", "stories", "source_ranks", "reading_queue", "events", "event_topics"]
+FOLLOWED = ["pairs", "topics", "stories", "source_ranks", "reading_queue", *EVENT_TABLES]
 RUNS_AT_ONCE = 4
 LOST_TASK = '"Reason":"(ExecutorLost|Exception)Failure"'
 

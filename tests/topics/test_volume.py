@@ -23,7 +23,7 @@ from groundswell.stages.topics import rank_tasks
 from groundswell.stages.topics.compute import compute
 from groundswell.stages.topics.publish import gate_staged, publish
 from support.collecting import quick_gates  # noqa: F401
-from support.lakes import assert_same_tables
+from support.lakes import EVENT_TABLES, assert_same_tables
 from support.posts import START, at, post
 from support.streams import Trial
 
@@ -204,7 +204,7 @@ def test_later_stages_go_on_and_take_in_a_release(trial, tmp_path):
     assert api(trial).run(only="events").messages[-1] != "Events: nothing to compute."
     unbounded = Trial(tmp_path, PLAIN).add(posts({0: 10, 1: 4, 2: 30, 3: 50}))
     api(unbounded).run(only="events")
-    assert_same_tables(unbounded.lake, trial.lake, ["pairs", "topics", "events", "event_topics"])
+    assert_same_tables(unbounded.lake, trial.lake, ["pairs", "topics", *EVENT_TABLES])
 
 
 def test_a_dag_run_fails_for_its_own_or_newly_held_windows(trial, tmp_path, caplog):

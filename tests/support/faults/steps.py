@@ -11,19 +11,27 @@ from groundswell.lake.delta import StoreTable
 from groundswell.lake.forgotten import ANY_SOURCE, ASKED, TABLE, Forgotten
 from groundswell.stages.collections.openings import open_by_hand
 from support.happenings import FLOOD, QUAKE, burst, chatter
-from support.posts import at, post
+from support.posts import at, post, some_sharing
 
 AUTHOR, THEIR_WORD, DELETED_WORD = "zqauthor", "zqtheirs", "zqdeleted"
 ERASED_WORDS = (AUTHOR, THEIR_WORD, DELETED_WORD)
+FLOOD_HOURS = {46: 30, 47: 20, 48: 10}
+FLOODING = some_sharing("https://a.example/flood", burst(FLOOD, FLOOD_HOURS))
+# The flood's posts before they are edited. The edits give its event another id, and so fill `event_aliases`.
+MISTOLD = [
+    row | {"text": other["text"]}
+    for row, other in zip(FLOODING, burst(["wildfire", "Valparaiso", "smoke", "ash"], FLOOD_HOURS), strict=True)
+]
 FIRST = [
+    *MISTOLD,
     *chatter(range(16, 52, 3), per_hour=8),
-    *burst(QUAKE, {26: 40, 27: 30}, links=["https://a.example/quake"]),
+    *some_sharing("https://a.example/quake", burst(QUAKE, {26: 40, 27: 30})),
     post(1, 27, text=f"earthquake Kathmandu {DELETED_WORD}", author="u1", links=["https://b.example/gone"]),
     post(2, 27, text=f"earthquake Kathmandu {THEIR_WORD}", author=AUTHOR, links=[f"https://x.com/{AUTHOR}/status/2"]),
     post(3, 28, text="earthquake Kathmandu", author="u2", links=["https://c.example/typo"]),
 ]
 LATE = [
-    *burst(FLOOD, {46: 30, 47: 20, 48: 10}, links=["https://a.example/flood"]),
+    *FLOODING,
     post(3, 28, text="earthquake Kathmandu, corrected", author="u2", links=["https://c.example/right"]),
 ]
 DELETION = {"delete": {"status": {"id": 1, "id_str": "1", "user_id": 1, "user_id_str": "1"}}}
