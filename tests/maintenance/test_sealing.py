@@ -12,20 +12,19 @@ from groundswell.lake.seal import read_seal
 from groundswell.maintenance import forget, maintain
 from groundswell.times import Period
 from support.collecting import Collecting
-from support.disk import contents, holding
+from support.disk import contents, holding, parts_holding
 from support.happenings import FLOOD, QUAKE, burst, chatter
-from support.lakes import assert_same_tables, derived_rows
-from support.posts import at, post
+from support.lakes import EVENT_TABLES, assert_same_tables, derived_rows
+from support.posts import at, post, some_sharing
 
-TABLES = ["topics", "pairs", "stories", "events", "event_topics", "event_posts", "event_history"]
-TABLES += ["collections", "collection_posts", "seeds"]
+TABLES = ["topics", "pairs", "stories", *EVENT_TABLES, "collections", "collection_posts", "seeds"]
 RULES = {"topics.method": "enblogue", "maintain.keep_posts_for": "4d"}
 OLD = [
     *chatter(range(0, 160, 2), per_hour=8),
-    *burst(QUAKE, {26: 40, 27: 30}, links=["https://a.example/quake"]),
+    *some_sharing("https://a.example/quake", burst(QUAKE, {26: 40, 27: 30})),
     post("theirs", 27, text="earthquake Kathmandu zqsecret", author="zqauthor", links=["https://a.example/more"]),
     # This one is going on when the seal comes.
-    *burst(FLOOD, {94: 40, 95: 40, 96: 40, 97: 20}, links=["https://a.example/flood"]),
+    *some_sharing("https://a.example/flood", burst(FLOOD, {94: 40, 95: 40, 96: 40, 97: 20})),
 ]
 # An event may take posts from a day back, and a sealed day cannot give them.
 LATE = chatter([99], per_hour=8) + burst(FLOOD, {122: 30, 150: 40}, seed=1)
@@ -63,6 +62,7 @@ def test_expiry_recomputes_nothing(whole, expired):
     assert expired.table("posts")["created_at"].min() == at(48)
     assert read_seal(expired.lake).before == at(96)
     assert all(rows.height for rows in derived_rows(whole.lake, TABLES).values())
+    assert "event" in whole.table("collections")["opened_by"]
     assert contents(expired.lake.root / "tables") == contents(whole.lake.root / "tables")
     assert pipeline.pending_work(pipeline.Request(expired.settings)).is_empty()
 
@@ -97,6 +97,19 @@ def test_an_author_is_forgotten_in_sealed_results_too(trial):
     assert trial.table("collection_posts").height == n_members - n_theirs
 
 
+@pytest.mark.parametrize("state", ["whole", "expired"])
+def test_events_lose_a_deleted_first_report(state, request, tmp_path):
+    trial = copy_of(request.getfixturevalue(state), tmp_path)
+    first = trial.table("events").drop_nulls("first_post_id").select(source="first_post_source", id="first_post_id")[0]
+    # In quotes, since one id may begin with another.
+    quoted = repr(first["id"].item())
+    assert parts_holding(trial.lake.root, quoted) >= {"tables/events", "tables/event_posts", "tables/event_history"}
+    trial.store.delete(first)
+    assert not maintain(trial.settings, at_once=True, now=at(0)).errors
+    assert parts_holding(trial.lake.root, quoted) == {"store/tombstones"}
+    assert trial.table("events").height == request.getfixturevalue(state).table("events").height
+
+
 def test_a_sealed_stream_refuses_other_settings(trial):
     trial.overrides["topics.min_count"] = 7
     with pytest.raises(SettingsError, match="sealed"):
@@ -106,6 +119,12 @@ def test_a_sealed_stream_refuses_other_settings(trial):
 def test_posts_that_are_not_computed_yet_stay(tmp_path):
     trial = run(Collecting(tmp_path, RULES).add(OLD), None, at(80), only=["topics"])
     assert "is not computed beyond 2020-01-09" in maintain(trial.settings, now=at(1000)).remarks[0]
+    assert trial.table("posts")["created_at"].min() == at(24)
+
+
+def test_posts_stay_while_events_have_yet_to_take_in_a_late_one(whole, tmp_path):
+    trial = run(copy_of(whole, tmp_path).add(chatter([75], per_hour=8)), only=["topics", "stories"])
+    assert "is not computed beyond 2020-01-09" in maintain(trial.settings, now=NOW).remarks[0]
     assert trial.table("posts")["created_at"].min() == at(24)
 
 

@@ -19,6 +19,7 @@ from groundswell.maintenance.sealing import seal, unmade_days
 from groundswell.maintenance.tally import Tally
 from groundswell.stages.collections.plan import DAY
 from groundswell.stages.collections.state import midnight
+from groundswell.stages.events.plan import plan_events
 from groundswell.stages.topics.plan import look_back_of
 from groundswell.times import Grid
 
@@ -81,4 +82,7 @@ def _first_day_to_compute(stream: Stream) -> date | None:
         done = Ledger(stream.lake, stage).read().filter(~pl.col("state").is_in(["failed", "interrupted"]))
         if done.height and len(later := steps[steps > grid.step_at(done["window_start"][-1])]):
             days.append(grid.start_time(int(later[0])).date())
+    # The state of events that a seal saves must be the one from which the published events came.
+    if Ledger(stream.lake, "events").read().height and len(changed := plan_events(stream).changed["window"]):
+        days.append(grid.start_time(changed[0]).date())
     return min((day for day in days if not sealed or midnight(day) >= sealed.before), default=None)
