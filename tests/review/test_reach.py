@@ -31,6 +31,20 @@ def test_a_block_in_a_sheet_is_for_every_collection(archive, tmp_path):
     assert reasons(folder / "retractions.csv") == {A: "blocked"}
 
 
+def test_a_block_follows_a_merged_event_and_a_reject_does_not(archive):
+    archive.rank(A, B).rank(A, B, collection="storm").rank(A, collection="fire")
+    archive.decide("block", A, collection="flood")
+    archive.decide("reject", B, collection="flood")
+    rows = {"collection": ["flood", "storm", "fire"], "event_id": list("fsx"), "merged_into": ["s", None, None]}
+    openings = pl.DataFrame(rows).with_columns(opened_at=START, opened_by=pl.lit("event"))
+    StoreTable(archive.lake, "openings").upsert(openings)
+    folder = archive.export()
+    assert (listed(folder / "collections/storm"), listed(folder / "collections/fire")) == ([B], [A])
+    assert archive.decide("pin", A, collection="storm")["blocked_by"].to_list() == [A]
+    review.undo(archive.settings, A, collection="flood")
+    assert listed(archive.export(2) / "collections/storm") == [A, B]
+
+
 def test_what_keeps_a_page_out_keeps_its_copies_out(archive):
     archive.rank(COPY + A, COPY + B, COPY + C, "https://sho.example/1", f"{COPY}https://sho.example/2")
     archive.resolve("https://sho.example/1", COPY + A)

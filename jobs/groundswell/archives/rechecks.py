@@ -23,7 +23,7 @@ from groundswell.links.walls import looks_like_wall
 from groundswell.pages import Row
 from groundswell.progress import progress
 from groundswell.query.tables import open_for_reading
-from groundswell.review.verdicts import redirects, stored_decisions, with_verdicts
+from groundswell.review.verdicts import decisions_in_force, redirects, with_verdicts
 from groundswell.stages.collections.records import keep
 
 TABLE = "seed_checks"
@@ -59,7 +59,7 @@ def recheck(settings: Settings, *, now: datetime | None = None) -> Rechecked:
 def _due(lake: Lake, watched_for: timedelta, now: datetime) -> pl.DataFrame:
     """Longest overdue first. A personal post is not fetched, since its page would be kept."""
     handed = handed_over(Shelf(lake).matrices(), date.max).filter(pl.col("last_listed_on") > now - watched_for)
-    judged = with_verdicts(handed, stored_decisions(lake), redirects(lake))
+    judged = with_verdicts(handed, decisions_in_force(lake), redirects(lake))
     wanted = judged.filter(~pl.col("is_personal"), ~pl.col("decision").is_in(["reject", "block"]).fill_null(False))
     seeds = wanted.group_by("url").agg(pl.col("domain").min(), pl.col("first_listed_on").min())
     rows = seeds.join(StoreTable(lake, TABLE).scan().drop("domain").collect(), on="url", how="left")

@@ -30,7 +30,7 @@ from groundswell.lake import Lake
 from groundswell.lake.results import read_slice
 from groundswell.lake.streams import Stream
 from groundswell.query.tables import open_for_reading
-from groundswell.review.verdicts import redirects, stored_decisions
+from groundswell.review.verdicts import decisions_in_force, redirects
 from groundswell.stages.collections.state import midnight
 from groundswell.stages.seeds.stage import advance as rank_pending
 from groundswell.times import ALL_TIME
@@ -108,7 +108,7 @@ def _selected(
     seeds, collections = rankings(lake, cutoff_of(night, settings.export))
     closed = [name for name, known in collections.items() if known.is_closed]
     handed = with_crawl_marks(lake, with_since(lake, handed_over(matrices, night)), settings.archives.max_retries)
-    rows = select(seeds, stored_decisions(lake), redirects(lake), handed, closed, settings.export)
+    rows = select(seeds, decisions_in_force(lake), redirects(lake), handed, closed, settings.export)
     return with_since(lake, rows), collections
 
 

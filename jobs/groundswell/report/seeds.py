@@ -10,7 +10,7 @@ from groundswell.exports.history import handed_over
 from groundswell.exports.selection import publishable, select
 from groundswell.exports.shelf import TABLE
 from groundswell.report.inputs import Inputs, Row, digest, post_keys
-from groundswell.review.verdicts import EVERY_COLLECTION, redirects, stored_decisions
+from groundswell.review.verdicts import EVERY_COLLECTION, decisions_in_force, redirects
 from groundswell.times import EPOCH
 
 DOWNLOADS = {
@@ -35,7 +35,7 @@ class Seeds:
 class SeedLists:
     def __init__(self, inputs: Inputs) -> None:
         self._inputs = inputs
-        self._decisions, self._leads = stored_decisions(inputs.lake), redirects(inputs.lake)
+        self._decisions, self._leads = decisions_in_force(inputs.lake), redirects(inputs.lake)
         self._nothing_handed = handed_over({}, EPOCH.date()).with_columns(is_captured=False, is_missed=False)
         by_scope = self._decisions.sort("target_key").partition_by("collection", as_dict=True)
         self._digests = {scope: digest(rows.rows()) for (scope,), rows in by_scope.items()}

@@ -20,6 +20,7 @@ from groundswell.review.targets import Target, target_of
 from groundswell.review.verdicts import (
     EVERY_COLLECTION,
     NO_COLLECTION,
+    decisions_in_force,
     matches,
     redirects,
     stored_decisions,
@@ -161,7 +162,7 @@ def _record(lake: Lake, rows: list[Row]) -> pl.DataFrame:
     counts = matches(seeds, with_page_keys(lake, made), leads).group_by(terms.key).agg(n_seeds=pl.col("row").n_unique())
     # A domain is tried as an address that no decision on a page can match.
     url = pl.when(kind="url").then("target").otherwise("http://" + pl.col("target") + "/*")
-    blocks = matches(made.with_columns(url=url), stored_decisions(lake).filter(decision="block"), leads)
+    blocks = matches(made.with_columns(url=url), decisions_in_force(lake).filter(decision="block"), leads)
     return (
         made.with_row_index("row")
         .join(counts, on=terms.key, how="left")

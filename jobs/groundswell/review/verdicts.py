@@ -32,6 +32,15 @@ def stored_decisions(lake: Lake) -> pl.DataFrame:
     return with_page_keys(lake, rows)
 
 
+def decisions_in_force(lake: Lake) -> pl.DataFrame:
+    """A collection that takes over a merged event's posts takes its blocks too, or their links would come back."""
+    stored, openings = stored_decisions(lake), StoreTable(lake, "openings").scan().collect()
+    followers = openings.filter(pl.col("merged_into").is_null()).select(merged_into="event_id", heir="collection")
+    heirs = openings.join(followers, on="merged_into").select("collection", "heir")
+    inherited = stored.filter(decision="block").join(heirs, on="collection").with_columns(collection="heir")
+    return pl.concat([stored, inherited.drop("heir").sort("decided_at", "target", "collection")])
+
+
 def redirects(lake: Lake) -> pl.DataFrame:
     """The `link_key` of each fetched link that led elsewhere, and the address it `leads_to`."""
     return _leads(StoreTable(lake, "resolutions").scan())

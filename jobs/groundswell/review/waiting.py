@@ -10,7 +10,7 @@ from groundswell.config import Settings
 from groundswell.errors import InputError
 from groundswell.query.tables import open_for_reading, read_current
 from groundswell.review.deciding import collection_names, scope_of
-from groundswell.review.verdicts import EVERY_COLLECTION, redirects, stored_decisions, with_verdicts
+from groundswell.review.verdicts import EVERY_COLLECTION, decisions_in_force, redirects, with_verdicts
 from groundswell.text.spreadsheets import as_csv, as_ods
 
 SHOWN = ("collection", "rank", "url", "title", "n_posts", "reasons")
@@ -22,7 +22,7 @@ def held(settings: Settings, *, collection: str | None = None, top: int = 0) -> 
     scope = scope_of(collection, collection_names(lake))
     parts = read_current(lake, "seeds", None if scope == EVERY_COLLECTION else scope)
     seeds = pl.concat(part.select(*SHOWN, "is_personal") for part in parts)
-    undecided = with_verdicts(seeds, stored_decisions(lake), redirects(lake)).filter(pl.col("decision").is_null())
+    undecided = with_verdicts(seeds, decisions_in_force(lake), redirects(lake)).filter(pl.col("decision").is_null())
     return undecided.filter(pl.col("is_personal") | (pl.col("rank") <= top)).select(*SHOWN, is_held="is_personal")
 
 
