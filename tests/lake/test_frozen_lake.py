@@ -1,9 +1,6 @@
-"""A simulated lake of format version 1, made by fixtures/freeze_lake.py. Every later Groundswell must open it."""
+"""Every later Groundswell must open the frozen lake of each format version."""
 
-import json
-import tarfile
 from datetime import timedelta
-from pathlib import Path
 
 import polars as pl
 import pytest
@@ -13,28 +10,26 @@ from groundswell import pipeline
 from groundswell.cli.main import main
 from groundswell.config import load_settings
 from groundswell.crawl.journal import entries
+from groundswell.exports import export
 from groundswell.gates import evidence
-from groundswell.lake import Lake
+from groundswell.lake.marker import FORMAT_VERSION
+from groundswell.lake.posts import PostStore
+from groundswell.lake.seal import read_seal
 from groundswell.query.tables import read_table
 from groundswell.stages import stamps
 from support.collecting import quick_gates  # noqa: F401
 from support.disk import checked_records
 from support.exporting import contents
+from support.frozen import stream, thaw
+from support.happenings import QUAKE, burst, chatter
 from support.lakes import derived_rows
+from support.posts import at, frame
 
-ARCHIVE = Path(__file__).parents[1] / "fixtures" / "lake-v1.tar.xz"
 
-
-@pytest.fixture
-def expected(tmp_path):
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1), ids="v{}".format)
+def expected(request, tmp_path):
     """The lake is at the default path."""
-    with tarfile.open(ARCHIVE) as archive:
-        archive.extractall(tmp_path, filter="data")
-    return json.loads((tmp_path / "expected.json").read_text())
-
-
-def stream(name="main"):
-    return Lake.open(load_settings(overrides={"stream": name}))
+    return thaw(request.param, tmp_path)
 
 
 def test_every_table_reads_and_keeps_its_contract(expected):
@@ -64,13 +59,29 @@ def test_every_warc_offset_reads(expected):
 
 @pytest.mark.usefixtures("expected")
 @pytest.mark.parametrize("name", ["main", "old"])
-def test_a_run_finds_nothing_to_change(name):
-    tables = ["topics", "pairs", "stories", "events", "event_topics", *["collection_posts", "seeds"] * (name == "main")]
-    before = derived_rows(stream(name), tables)
+def test_a_run_keeps_what_no_upgrade_may_change(name):
+    """Events may be found again, and collections follow them."""
+    lake, tables = stream(name), ["posts", "topics", "pairs", "stories", "decisions", "export_matrix"]
+    before, had = derived_rows(lake, tables), derived_rows(lake, ["events", "collections"])
     assert main(["run", "--stream", name]) == 0
-    assert [table for table, rows in derived_rows(stream(name), tables).items() if not rows.equals(before[table])] == []
+    assert [table for table, rows in derived_rows(lake, tables).items() if not rows.equals(before[table])] == []
+    known = {*read_table(lake, "events")["event_id"], *read_table(lake, "event_aliases")["old_id"]}
+    assert set() < set(had["events"]["event_id"]) <= known
+    with_posts = read_table(lake, "collections").filter(pl.col("n_posts") > 0)
+    assert set() < set(had["collections"]["collection"]) <= set(with_posts["collection"])
     assert set(read_table(stream(name), "ledger")["state"]) <= {"done", "quiet"}
     assert pipeline.pending_work(pipeline.Request(load_settings(overrides={"stream": name}))).is_empty()
+
+
+@pytest.mark.usefixtures("expected")
+def test_the_next_export_goes_on_from_the_last_and_keeps_decisions():
+    last = read_table(lake := stream(), "export_matrix").filter(status="listed")
+    blocked, night = last["url"][0], last["night"].max() + timedelta(days=1)
+    assert main(["review", "block", blocked]) == main(["run"]) == 0
+    export(load_settings(), night.date(), now=night + timedelta(days=1))
+    rows = read_table(lake, "export_matrix").filter(night=night)
+    assert set(rows.filter(change="retracted")["url"]) == {blocked}
+    assert rows.filter(change="kept").height > rows.height / 2
 
 
 @pytest.mark.usefixtures("expected")
@@ -87,11 +98,22 @@ def test_it_takes_new_posts_and_edits(expected, tmp_path):
     last = read_table(stream(), "posts").filter(via="stream").select("source", "id", "created_at").tail(1)
     fresh = last.with_columns(pl.col("created_at") + timedelta(seconds=1), id=pl.lit("new"))
     pl.concat([last, fresh]).with_columns(text=pl.lit("The bridge has reopened")).write_csv(tmp_path / "new.csv")
-    assert main(["run", "new.csv", "--only", "events"]) == 0
+    assert main(["run", "new.csv", "--only", "stories,events"]) == 0
     posts = read_table(stream(), "posts")
     assert posts.height == expected["rows"]["posts"]["main"] + 1
     assert posts.filter(text="The bridge has reopened").height == 2
     assert "new" in read_table(stream(), "stories")["id"]
+
+
+@pytest.mark.usefixtures("expected")
+def test_a_sealed_stream_goes_on_from_its_saved_states():
+    lake = stream("old")
+    sealed, hour = read_table(lake, "events"), (read_seal(lake).before - at(0)) // timedelta(hours=1)
+    PostStore(lake).upsert(frame([*chatter(range(hour, hour + 30), per_hour=8), *burst(QUAKE, {hour + 26: 40})]))
+    assert main(["run", "--stream", "old", "--only", "stories,events"]) == 0
+    events = read_table(lake, "events")
+    assert set(sealed["event_id"]) < set(events["event_id"])
+    assert QUAKE[0] in events["tags"][-1]
 
 
 @pytest.mark.usefixtures("expected")

@@ -15,11 +15,13 @@ from groundswell.lake.results import SliceUpdate
 from groundswell.lake.s3.path import S3Path
 from groundswell.query.tables import read_table
 from groundswell.scheduled import topics as scheduled
+from support.frozen import thaw
 from support.happenings import QUAKE, burst, chatter
+from support.lakes import EVENT_TABLES
 from support.posts import at
 
 TOPICS = ["pairs", "topics"]
-DERIVED = [*TOPICS, "stories", "events", "event_topics", "collection_posts", "candidates", "seeds"]
+DERIVED = [*TOPICS, "stories", *EVENT_TABLES, "collection_posts", "candidates", "seeds"]
 LAST_HOUR = 29
 
 
@@ -62,6 +64,26 @@ def stored(files, s3_server):
 
 def test_a_run_gives_a_folders_rows(s3, stored, folder):
     assert results(stored[0]) == results(folder)
+
+
+def test_a_lake_of_the_first_format_is_upgraded_as_in_a_folder(s3, tmp_path):
+    thaw(1, tmp_path)
+    root, bucket = tmp_path / "lake", S3Path(address := s3.new_url())
+    for name in (
+        "lake.json",
+        "streams",
+        "tables/events",
+        "tables/collections",
+        "store/seals",
+        "store/event_checkpoints",
+    ):
+        for path in filter(Path.is_file, [root / name, *(root / name).rglob("*")]):
+            (bucket / path.relative_to(root)).write_bytes(path.read_bytes())
+    upgraded = results(address, ["events", "collections"])
+    assert all(upgraded.values())
+    assert upgraded == results(str(root), ["events", "collections"])
+    assert [path.read_bytes() for path in bucket.glob("store/seals/*/*.events")] == [b""]
+    assert not list(bucket.glob("store/event_checkpoints/*/*"))
 
 
 def test_an_hour_takes_few_requests_and_leaves_nothing_staged(s3, stored):

@@ -12,7 +12,7 @@ from groundswell.lake import marker
 from groundswell.lake.files import replacing
 from groundswell.lake.layout import Lake
 from groundswell.lake.results import read_slice, write_slice
-from groundswell.lake.seal import read_seal
+from groundswell.lake.seal import read_seal, seal_folder
 
 
 def migrate(lake: Lake) -> None:
@@ -42,8 +42,9 @@ def _events_from_posts(lake: Lake) -> None:
         _rewrite(path, "collections")
     for path in list(lake.folder("store", "event_checkpoints").glob("*.v1")):
         path.unlink()
-    if seal and seal.has_events:
-        with replacing(seal.state_file(lake, "events")) as draft:
+    # They quote posts, and a killed sealing may have left one besides the seal's own.
+    for path in list(seal_folder(lake).glob("*.events")):
+        with replacing(path) as draft:
             draft.write_bytes(b"")
 
 
