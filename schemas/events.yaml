@@ -33,8 +33,8 @@ columns:
     required: true
     values: [news, game, advert, campaign, routine]
     about: >-
-      Only `news` opens a collection. `game`: a hashtag with unrelated posts. `advert`: posts that lead to one page.
-      `campaign`: copies or a template. `routine`: bulletins, weekly habits, or one account.
+      Only `news` opens a collection. `game`: a hashtag with unrelated posts. `advert`: posts that lead to one page, or
+      tag many accounts. `campaign`: copies or a template. `routine`: bulletins, weekly habits, or one account.
   reason: {type: string, required: true, about: The behaviour that gave it that kind.}
   per_week: {type: float, min: 0, about: "How many of the stream's news events a week had been as strong, when it was strongest. Null unless it is news."}
   first_post_id: {type: string, about: "Its first report, if one of its early posts is clearly about it."}

@@ -94,7 +94,8 @@ class Tracker:
             each for each in judged(bursts, matrix, partial(self._is_weekly, matrix, step)) if each.strength >= bar
         ]
         rising = [subject for subject in state.subjects if step - subject.risen < YOUNG * self.day]
-        loudest = max((each.strength for each in (*verdicts, *rising) if each.kind == "news"), default=0)
+        is_news, strength = max([(False, 0.0), *map(_rank, verdicts), *map(_rank, rising)])
+        loudest = strength * is_news
         state.past_bursts[step] = {int(matrix.keys[burst.word]): burst.surprise for burst in bursts}
         # What fills a stream from its start has no usual rate but its own.
         known = [] if any(each.burst.is_filling for each in verdicts) else [each for each in scales if each.has_past]

@@ -34,7 +34,7 @@ def mentions_in(text: str) -> list[Mention]:
     words = [key_of(word if word.isascii() and word.isalnum() else plain(word)) for word in written]
 
     def is_joined(at: int) -> bool:
-        return gaps[at] == " " and written[at - 1][:1].isupper() and written[at][:1].isupper()
+        return bool(gaps[at] == " " and written[at - 1][:1].isupper() and written[at][:1].isupper())
 
     mentions, end = [], 0
     for start, word in enumerate(written[:-1]):
