@@ -43,7 +43,9 @@ def usual_days(counts: Mapping[date, int]) -> list[date]:
 def with_possible_times(rows: pl.DataFrame) -> pl.DataFrame:
     """In every column of times, those on an impossible day are unknown."""
     columns = [column for column in rows if isinstance(column.dtype, pl.Datetime)]
-    days = possible_days({day for column in columns for day in column.dt.date().drop_nulls().unique()})
+    found = {day for column in columns if column.count() for day in column.dt.date().drop_nulls().unique()}
+    if len(days := possible_days(found)) == len(found):
+        return rows
     return rows.with_columns(pl.when(column.dt.date().is_in(days)).then(column) for column in columns)
 
 

@@ -75,14 +75,23 @@ class Contract(BaseModel):
         return from_arrow_schema(self.arrow_schema)
 
     def empty(self) -> pl.DataFrame:
+        return self._empty.clone()
+
+    @cached_property
+    def _empty(self) -> pl.DataFrame:
         return pl.DataFrame(schema=self.polars_schema)
 
     def conform(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The contract's columns, in its order and types. Those that `rows` lacks are null."""
-        missing = [pl.lit(None).alias(name) for name in self.columns if name not in rows.columns]
         if rows.is_empty():
             return self.empty()
-        return rows.with_columns(missing).select(pl.col(name).cast(kind) for name, kind in self.polars_schema.items())
+        given, wanted = rows.schema, self.polars_schema
+        changed = {
+            name: pl.col(name).cast(kind) if name in given else pl.lit(None, kind)
+            for name, kind in wanted.items()
+            if given.get(name) != kind
+        }
+        return rows.with_columns(**changed)[wanted.names()]
 
 
 def table_names() -> list[str]:

@@ -44,6 +44,9 @@ def check(lake: Lake, table: str, slices: Sequence[Evidence]) -> None:
 
 def _one_batch(table: str, slices: Sequence[Evidence]) -> pl.DataFrame:
     """A key that recurs in another slice is an edit, not a fault, so each key is shown from one slice only."""
+    rows = pl.concat((part.rows for part in slices if part.n_rows), rechunk=True)
+    if not rows.select(contract(table).key).is_duplicated().any():
+        return rows
     numbered = pl.concat(
         part.rows.with_columns(_slice=number, _is_suspect=any(part.n_suspects.values()))
         for number, part in enumerate(slices)

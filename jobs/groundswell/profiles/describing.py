@@ -1,6 +1,7 @@
 """From a collection's links to its profile."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import polars as pl
@@ -50,7 +51,7 @@ def describe(links: pl.DataFrame, n_phrases: int = 10) -> Profile:
     # The sample of pairs for `entity_diversity` must not depend on the order given.
     links = links.sort("url", "collected_at", "published_at", "page_text").with_columns(HOST_OF_URL)
     pages = links.filter(pl.col("page_text").str.contains(r"\w"))
-    content, phrases, mentions = _content(pages, n_phrases)
+    content, phrases, mentions = _content(pages, n_phrases) if pages.height else _no_content()
     hosted = links.select("url", "host").drop_nulls()
     hosts = hosted.group_by(value="host").len("n_links").sort("n_links", "value", descending=[True, False])[:TOP_HOSTS]
     published, has_host = pl.col("published_at"), pl.col("host").is_not_null()
@@ -112,6 +113,12 @@ def _content(pages: pl.DataFrame, n_phrases: int) -> tuple[pl.DataFrame, pl.Data
         reading_grade_q3=grade.quantile(0.75, "linear"),
     )
     return summary, phrases, mentioned["mentioned_at"]
+
+
+@cache
+def _no_content() -> tuple[pl.DataFrame, pl.DataFrame, pl.Series]:
+    """Many collections have no page that was read."""
+    return _content(pl.DataFrame(schema=LINKS), 1)
 
 
 def _by_day(times: pl.Series) -> pl.DataFrame:

@@ -48,6 +48,9 @@ def plain(tags: pl.Series) -> pl.Series:
 
 def plain_spellings(word: str, tags: pl.Series) -> list[str]:
     """Köln is koln or koeln. Koeln is koln only if `tags` have köln, since a poet is no pot."""
-    marked = pl.concat([pl.Series([word]), tags.filter(tags.str.contains_any(list(SPELT_OUT)))])
+    others = tags.filter(tags.str.contains(f"[{''.join(SPELT_OUT)}]"))
+    if word.isascii() and others.is_empty():
+        return [word]
+    marked = pl.concat([pl.Series([word]), others])
     spelt_out = plain(marked.str.replace_many(SPELT_OUT))
     return sorted({spelt_out[0], *plain(marked.filter(spelt_out == spelt_out[0]))})
