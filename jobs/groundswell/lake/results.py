@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, time
 from itertools import groupby
+from os.path import commonprefix
 from pathlib import Path
 
 import polars as pl
@@ -12,6 +13,7 @@ from groundswell.contracts import contract
 from groundswell.engines import Engine
 from groundswell.lake.files import put_in_place, replacing
 from groundswell.lake.layout import Lake, day_of
+from groundswell.times import ALL_TIME, Period
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,12 @@ class ResultTable:
     def file(self, slice_start: datetime) -> Path:
         return self.lake.folder("tables", self.name) / f"date={slice_start.date()}" / f"{slice_start:%H}.parquet"
 
-    def files(self) -> list[Path]:
-        return sorted(self.lake.folder("tables", self.name).glob("date=*/*.parquet"))
+    def files(self, period: Period = ALL_TIME) -> list[Path]:
+        """Of the days that `period` touches, oldest first. Folders of days far from it are not opened."""
+        edges = [str(edge.date()) if edge else "" for edge in (period.start, period.end)]
+        shared = commonprefix(edges)  # noqa: RUF071 (these are dates, not paths)
+        files = sorted(self.lake.folder("tables", self.name).glob(f"date={shared}*/*.parquet"), key=str)
+        return files if period == ALL_TIME else [path for path in files if period.touches(day_of(path))]
 
 
 def read_slice(path: Path, columns: list[str] | None = None) -> pl.DataFrame:

@@ -62,11 +62,10 @@ class DailyTable:
     def _record(self, days: set[datetime], **outcome: str | None) -> None:
         settings = digest(self.settings.model_dump_json().encode())
         run = {"stage": self.name, "settings": settings, "store_version": -1, "computed_at": datetime.now(UTC)}
-        files = ResultTable(self.lake, self.name).files()
-        rows = [
-            run | outcome | self.totals([path for path in files if day_start(path) == day]) | {"window_start": day}
-            for day in days
-        ]
+        files = defaultdict(list)
+        for path in ResultTable(self.lake, self.name).files():
+            files[day_start(path)].append(path)
+        rows = [run | outcome | self.totals(files[day]) | {"window_start": day} for day in days]
         Ledger(self.lake, self.name).record(pl.DataFrame(rows))
 
 

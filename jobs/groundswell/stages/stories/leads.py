@@ -7,7 +7,6 @@ import polars as pl
 from groundswell.contracts import contract
 from groundswell.lake import Lake
 from groundswell.lake.files import for_polars
-from groundswell.lake.layout import day_of
 from groundswell.lake.results import ResultTable
 from groundswell.lake.streams import Stream
 from groundswell.query.tables import read_table
@@ -38,7 +37,7 @@ def source_ranks(lake: Lake) -> pl.DataFrame:
 def _scan(lake: Lake, period: Period) -> pl.LazyFrame:
     # A slice is named for its windows' start, and a window may last up to a week.
     reach = Period(period.start and period.start - timedelta(days=7), period.end)
-    files = [path for path in ResultTable(lake, "stories").files() if reach.touches(day_of(path))]
+    files = ResultTable(lake, "stories").files(reach)
     if not files:
         return contract("stories").empty().lazy()
     rows = pl.scan_parquet(for_polars(files), hive_partitioning=False, glob=False)
