@@ -1,4 +1,4 @@
-"""Who passes on whom. Each function gives rows of a post's `voice` and the author who is `relayed`."""
+"""Who passes on whom. A row has a post's `voice`, the author who is `relayed`, and the last `post` that shows it."""
 
 import polars as pl
 
@@ -10,22 +10,29 @@ from groundswell.voices.numbering import NOBODY
 FEWEST_LETTERS_COPIED = 30
 
 
+def first_relays(crowd: Crowd) -> pl.DataFrame:
+    """Each pair of authors once, in order. The crowd's posts have been `judged`."""
+    relays = pl.concat([addressed(crowd), _copied(crowd.posts)])
+    return relays.group_by("voice", "relayed").agg(pl.min("post")).sort("voice", "relayed")
+
+
 def addressed(crowd: Crowd) -> pl.DataFrame:
     """Mentions, which ignore case, and replies."""
-    posts = crowd.posts
+    posts = crowd.posts.with_row_index("post")
     handles = crowd.authors.select("source", handle=_handle("author"), relayed=pl.int_range(pl.len(), dtype=pl.Int32))
-    named = posts.select("source", "voice", "mentions").explode("mentions").drop_nulls()
+    named = posts.select("source", "voice", "mentions", "post").explode("mentions").drop_nulls()
     named = named.with_columns(handle=_handle("mentions")).join(handles, on=["source", "handle"])
     parents = parent_rows(posts)
-    answered = posts.select("voice", relayed=pl.col("voice").gather(parents.clip(0))).filter(parents != NOBODY)
-    return _of_others(pl.concat([named.select("voice", "relayed"), answered]))
+    rows = pl.Series(parents.clip(0), dtype=pl.get_index_type())
+    answered = posts.select("voice", relayed=pl.col("voice").gather(rows), post=pl.max_horizontal("post", rows))
+    return _of_others(pl.concat([named.select("voice", "relayed", "post"), answered.filter(parents != NOBODY)]))
 
 
-def copied(posts: pl.DataFrame) -> pl.DataFrame:
-    """`posts` have their `wording` and its length, `n_letters`."""
-    long = posts.filter(pl.col("n_letters") >= FEWEST_LETTERS_COPIED)
+def _copied(posts: pl.DataFrame) -> pl.DataFrame:
+    long = posts.with_row_index("post").filter(pl.col("n_letters") >= FEWEST_LETTERS_COPIED)
     firsts = long.filter("is_original").select("wording", relayed="voice")
-    return _of_others(long.filter(~pl.col("is_original")).join(firsts, on="wording").select("voice", "relayed"))
+    copies = long.filter(~pl.col("is_original")).select("wording", "voice", "post")
+    return _of_others(copies.join(firsts, on="wording").select("voice", "relayed", "post"))
 
 
 def _handle(column: str) -> pl.Expr:

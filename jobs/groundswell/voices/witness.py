@@ -1,13 +1,13 @@
 """The default: what an author contributes, multiplied by how early, local, relayed and followed they are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from groundswell.places import distance_km, geocode
-from groundswell.voices.crowd import Crowd, Floats
-from groundswell.voices.relays import addressed, copied
+from groundswell.voices.crowd import Crowd, Floats, Scene
+from groundswell.voices.posts import judged
 
 LEFT_TO_COPY, MOST_WORTH_OF_COPIES = 0.3, 0.3
 LEFT_TO_VAGUE = 0.2
@@ -37,8 +37,22 @@ class Lifts:
 LIFTS = Lifts()
 
 
-def witness(crowd: Crowd, radius_km: float) -> pl.DataFrame:
-    return parts(crowd, radius_km).with_columns(score=score())
+def with_signs(crowd: Crowd, radius_km: float) -> Crowd:
+    """Adds to the posts what holds for them on any later day too, so that it is worked out once."""
+    posts, scene = crowd.posts, crowd.scene
+    if scene.area or scene.epicentre:
+        stated = pl.when(pl.struct("voice", "author_location").is_first_distinct()).then("author_location")
+        profiles = geocode(posts.select(stated).to_series())
+        posts = posts.with_columns(is_inside=_is_inside(profiles, scene, radius_km))
+        crowd = replace(
+            crowd, located=crowd.located.with_columns(is_inside=_is_inside(crowd.located, scene, radius_km))
+        )
+    return replace(crowd, posts=posts.hstack(judged(posts)).drop("title", "text", "links"))
+
+
+def witness(crowd: Crowd, relays: pl.DataFrame) -> pl.DataFrame:
+    """The crowd is `with_signs`. `relays` are its `first_relays`, or those of a later day."""
+    return parts(crowd, relays).with_columns(score=score())
 
 
 def score(lifts: Lifts = LIFTS) -> pl.Expr:
@@ -49,8 +63,8 @@ def score(lifts: Lifts = LIFTS) -> pl.Expr:
     return lifted
 
 
-def parts(crowd: Crowd, radius_km: float) -> pl.DataFrame:
-    """A row for each author. Each part is in [0, 1]. The crowd's posts have been `judged`."""
+def parts(crowd: Crowd, relays: pl.DataFrame) -> pl.DataFrame:
+    """A row for each author. Each part is in [0, 1]."""
     posts = crowd.posts
     voice, is_original, is_mechanical = (posts[name] for name in ("voice", "is_original", "is_mechanical"))
     # Time is told in posts, which suits an hour's quake and a year's trial alike. A flood of posts does not hurry it.
@@ -68,8 +82,8 @@ def parts(crowd: Crowd, radius_km: float) -> pl.DataFrame:
             "originality": crowd.means(voice, is_original),
             "specificity": crowd.means(voice, posts["specificity"]),
             "earliness": 1 - progress[voice.is_first_distinct().to_numpy()],
-            "place": pl.Series(_place(crowd, radius_km), nan_to_null=True),
-            "relayed": np.minimum(_relayed(crowd, noise), commitment),
+            "place": pl.Series(_place(crowd), nan_to_null=True),
+            "relayed": np.minimum(_relayed(crowd, relays, noise), commitment),
             "audience": pl.Series(np.minimum(_audience(crowd), commitment), nan_to_null=True),
             "noise": noise,
         }
@@ -84,10 +98,10 @@ def _audience(crowd: Crowd) -> Floats:
     return np.where(is_stated | (share > 0), share, np.nan)
 
 
-def _relayed(crowd: Crowd, noise: Floats) -> Floats:
+def _relayed(crowd: Crowd, relays: pl.DataFrame, noise: Floats) -> Floats:
     """Each other author has one voice to share among those they relay, so a ring of accounts gains little."""
     posts = crowd.posts
-    relays = pl.concat([addressed(crowd), copied(posts)]).unique().sort("voice", "relayed")
+    relays = relays.filter(pl.col("post") < posts.height, pl.col("relayed") < len(crowd))
     tails, heads = relays["voice"].to_numpy(), relays["relayed"].to_numpy()
     trust = 1 - noise
     count = crowd.sums(heads, (trust / np.sqrt(crowd.sums(tails).clip(1)))[tails])
@@ -99,19 +113,19 @@ def _relayed(crowd: Crowd, noise: Floats) -> Floats:
     return share
 
 
-def _place(crowd: Crowd, radius_km: float) -> Floats:
+def _place(crowd: Crowd) -> Floats:
     """The share of an author's coordinates that are in the area; without any, of the places in their profile."""
-    area, epicentre = crowd.scene.area, crowd.scene.epicentre
-
-    def share_inside(places: pl.DataFrame) -> Floats:
-        places = places.drop_nulls(["latitude", "longitude"])
-        if area:
-            return crowd.means(places["voice"], area.holds(places["latitude"], places["longitude"]))
-        km = distance_km(pl.col("latitude"), pl.col("longitude"), *epicentre or (0, 0))
-        return crowd.means(places["voice"], places.select(km <= radius_km).to_series())
-
-    if not (area or epicentre):
+    if not (crowd.scene.area or crowd.scene.epicentre):
         return np.full(len(crowd), np.nan)
-    profiles = crowd.posts.select("voice", "author_location").drop_nulls().unique()
-    exact, stated = share_inside(crowd.located), share_inside(profiles.hstack(geocode(profiles["author_location"])))
+    known = (rows["voice", "is_inside"].drop_nulls() for rows in (crowd.located, crowd.posts))
+    exact, stated = (crowd.means(rows["voice"], rows["is_inside"]) for rows in known)
     return np.where(np.isnan(exact), stated, exact)
+
+
+def _is_inside(places: pl.DataFrame, scene: Scene, radius_km: float) -> pl.Series:
+    """Null where a place is unknown."""
+    if scene.area:
+        holds = pl.lit(pl.Series(scene.area.holds(places["latitude"], places["longitude"])))
+    else:
+        holds = distance_km(pl.col("latitude"), pl.col("longitude"), *scene.epicentre or (0, 0)) <= radius_km
+    return places.select(pl.when(pl.col("latitude").is_not_null()).then(holds)).to_series()

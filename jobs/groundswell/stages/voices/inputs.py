@@ -12,6 +12,9 @@ from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.forgotten import without_forgotten
 from groundswell.lake.posts import KEY, PostStore
+from groundswell.lake.results import day_start
+from groundswell.stages.daily import DAY
+from groundswell.times import ALL_TIME, Period
 from groundswell.voices.crowd import Crowd, Scene
 from groundswell.voices.ranking import columns_needed
 
@@ -36,9 +39,10 @@ class Inputs:
         scene = Scene(row["start"], Area.of(row["area"]) if row["area"] else None, self.epicentre)
         posts = without_forgotten(self.posts_lake, self._members(columns_needed(method)))
         follows = StoreTable(self.posts_lake, "follows").scan()
-        located = PostStore(self.posts_lake).located()
+        # Coordinates from outside the collection are only used against an area that somebody drew.
+        own_days = Period(day_start(self.member_files[0]), day_start(self.member_files[-1]) + DAY)
+        located = PostStore(self.posts_lake).located(ALL_TIME if scene.area else own_days)
         if located.height and not scene.area:
-            # Coordinates from outside the collection are only used against an area that somebody drew.
             located = located.join(self._members(KEY), on=KEY, how="semi")
         return Crowd.of(scene, posts, follows, located.drop_nulls("author"))
 
