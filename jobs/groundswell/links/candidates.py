@@ -48,11 +48,11 @@ def candidates(sightings: pl.DataFrame, background: Background, end: datetime | 
     return with_matches(rows, readable.select("url", originals(readable)), "url").sort("url")
 
 
-def reference_text(sightings: pl.DataFrame, members: pl.LazyFrame) -> str | None:
+def reference_text(sightings: pl.DataFrame | None, members: pl.LazyFrame) -> str | None:
     """The pages that Wikipedia cites, once a few have been read; until then a spread of the collection's posts."""
-    cited = sightings.filter(origin="wikipedia").drop_nulls("read_text").unique("key").sort("key")
-    if cited.height >= FEWEST_REFERENCES:
-        texts = cited.lazy().select(text="read_text")
+    cited = None if sightings is None else sightings.filter(origin="wikipedia").drop_nulls("read_text")
+    if cited is not None and cited["key"].n_unique() >= FEWEST_REFERENCES:
+        texts = cited.unique("key").sort("key").lazy().select(text="read_text")
     else:
         posts = members.filter(pl.col("matched_by") != "reply")
         texts = posts.select(text=pl.concat_str("title", "text", separator=" ", ignore_nulls=True))

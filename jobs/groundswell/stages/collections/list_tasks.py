@@ -1,6 +1,7 @@
 """Makes one collection's daily lists of candidates, and its row in `collections`."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -46,6 +47,7 @@ class ListTask:
     """What the collection is to be once this run is published."""
     member_files: list[Path]
     post_files: dict[date, list[Path]]
+    is_admitted: pl.Expr
     folder: Path
 
     @property
@@ -64,6 +66,11 @@ class ListTask:
         days = self.collection.dated_days({day: made.n_posts for day, made in self.made.days.items()})
         return Period(midnight(days[0]), midnight(days[-1] + DAY)) if days else ALL_TIME
 
+    def posts(self, days: Iterable[date]) -> pl.LazyFrame:
+        """Members or not, but none that a gate holds."""
+        files = [path for day in days for path in self.post_files.get(day, [])]
+        return StoreTable(self.stream.posts_lake, "posts").scan(files).filter(self.is_admitted)
+
     def members(self) -> pl.LazyFrame:
         if not self.member_files:
             return contract("collection_posts").empty().lazy()
@@ -74,6 +81,9 @@ def make_lists(task: ListTask) -> tuple[Row, list[Evidence]]:
     lake, name = task.stream.lake, task.collection.name
     members, found = task.members(), StoreTable(lake, "found_links").scan().filter(collection=name).collect()
     row = _described(task, members)
+    has_links = members.select((pl.col("links").list.len() > 0).any() | pl.col("url").is_not_null().any())
+    if not (found.height or task.collection.spells.height or has_links.collect().item()):
+        return row | {"reference_text": reference_text(None, members), "n_candidates": 0}, []
     seen = with_matches(_sightings(task, members, found), _distances(task, row), KEY)
     row |= {"reference_text": reference_text(seen, members)}
     accounts = StoreTable(lake, "sites").scan().select("domain", account="accounts").explode("account").collect()
@@ -124,8 +134,7 @@ def _leads(task: ListTask, members: pl.LazyFrame) -> pl.DataFrame:
     collection = task.collection
     if collection.spells.is_empty() or not collection.opening["query"]:
         return pl.DataFrame()
-    files = [path for day in collection.days for path in task.post_files[day]]
-    stored = StoreTable(task.stream.posts_lake, "posts").scan(files)
+    stored = task.posts(collection.days)
     linking = stored.filter(collection.period.holds(pl.col("created_at")), pl.col("links").list.len() > 0)
     posts = by_voices(linking, collection.spells).join(members, on=KEY, how="anti").sort(KEY).collect()
     return in_leads(contract("collection_posts").conform(posts), task.stream.settings.tracking.max_links)
@@ -137,10 +146,9 @@ def _links_of_posts(task: ListTask, identities: pl.Series) -> pl.DataFrame:
     fetched = StoreTable(task.stream.lake, "found_posts").scan().filter(collection=collection.name, relation="linked")
     days = {*collection.days, *(day - DAY for day in collection.days)}
     days.update(fetched.select(pl.col("created_at").dt.date()).collect().to_series())
-    files = [path for day in sorted(days) for path in task.post_files.get(day, [])]
     ids = pl.select(post_links.short_id(pl.lit(identities))).to_series().to_list()
     may_be_linked = pl.col("id").str.extract(r"([^/_]+)$").is_in(ids) | pl.col("url").str.contains_any(ids)
-    stored = StoreTable(task.stream.posts_lake, "posts").scan(files).select(*KEY, "url", "links")
+    stored = task.posts(sorted(days)).select(*KEY, "url", "links")
     posts = stored.filter(pl.col("links").is_not_null(), may_be_linked).sort(KEY).collect()
     return posts.select(post_links.of_posts(posts), "links")
 
@@ -148,9 +156,9 @@ def _links_of_posts(task: ListTask, identities: pl.Series) -> pl.DataFrame:
 def _domain_pages(task: ListTask) -> pl.DataFrame:
     """A page matches if its title or address has half of the query's words."""
     pages = StoreTable(task.stream.posts_lake, "pages").scan().filter(status=200).select("final_url", "title")
-    if not (query := task.collection.opening["query"]):
+    query = task.collection.opening["query"]
+    if not query or (known := pages.unique("final_url", keep="last").collect()).is_empty():
         return pl.DataFrame(schema={"domain": pl.String})
-    known = pages.unique("final_url", keep="last").collect()
     words = pl.concat_str(*address_words(known["final_url"]), "title", separator=" ", ignore_nulls=True)
     matches = share_in(query, known.select(words).to_series()) >= 0.5
     return (

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
+from pathlib import Path
 
 import polars as pl
 
@@ -17,10 +18,10 @@ from groundswell.stages.collections.state import (
     midnight,
     read_state,
     slice_file,
-    slice_files,
     staged_file,
     write_state,
 )
+from groundswell.stages.daily import by_collection
 
 STAGE = "collections"
 
@@ -30,9 +31,11 @@ def publish(plan: Plan, tasks: list[ListTask], rows: pl.DataFrame, days: Iterabl
     lake = plan.stream.lake
     state, changed = read_state(lake), {task.collection.name: task.made for task in tasks}
     write_state(lake, {name: made for name, made in state.items() if name not in changed})
+    members, lists = by_collection(lake, "collection_posts"), by_collection(lake, "candidates")
     for task in tasks:
-        _swap(task, "collection_posts", set(task.collection.stale_days), set(task.made.days))
-        _swap(task, "candidates", set(task.stale_lists), set(task.made.lists))
+        name = task.collection.name
+        _swap(task, "collection_posts", set(task.collection.stale_days), set(task.made.days), members[name])
+        _swap(task, "candidates", set(task.stale_lists), set(task.made.lists), lists[name])
     others = read_table(lake, "collections").join(rows, on="collection", how="anti")
     write_slice(pl.concat([others, rows]).sort("collection"), collections_file(lake))
     record(plan, state | changed, days, run_id, state="done", gate="passed")
@@ -55,12 +58,12 @@ def record(plan: Plan, published: dict[str, Made], days: Iterable[date], run_id:
     Ledger(lake, STAGE).record(pl.DataFrame(rows))
 
 
-def _swap(task: ListTask, table: str, fresh: set[date], wanted: set[date]) -> None:
+def _swap(task: ListTask, table: str, fresh: set[date], wanted: set[date], old: list[Path]) -> None:
     lake, name = task.stream.lake, task.collection.name
     kept = {slice_file(lake, table, name, day) for day in wanted - fresh}
     for day in sorted(fresh):
         if (staged := staged_file(task.folder, table, name, day)).exists():
             put_in_place(staged, target := slice_file(lake, table, name, day))
             kept.add(target)
-    for path in set(slice_files(lake, table, name)) - kept:
+    for path in set(old) - kept:
         path.unlink()

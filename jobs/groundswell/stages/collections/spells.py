@@ -15,6 +15,8 @@ def read_spells(lake: Lake) -> pl.DataFrame:
 
 def within(spells: pl.DataFrame, period: Period) -> list[tuple[object, ...]]:
     """The spells cut to a bounded period, so that a swap outdates only the days it bears on."""
+    if spells.is_empty():
+        return []
     cut = spells.select(
         *AUTHOR, start=pl.max_horizontal("posts_from", period.start), end=pl.min_horizontal("until", period.end)
     )

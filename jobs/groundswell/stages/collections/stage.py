@@ -10,6 +10,7 @@ import polars as pl
 from groundswell.engines import Engine
 from groundswell.errors import GateError
 from groundswell.gates import Evidence, check, gate, warm_up
+from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.posts import AMBIENT
 from groundswell.lake.streams import Stream
@@ -97,9 +98,7 @@ def _find_members(
     lake, files = plan.stream.lake, defaultdict(list, plan.post_files)
     searched = {day: [day - DAY, day] for day, own in wanting.items() if any(each.opening["query"] for each in own)}
     near_days = sorted(set(chain(*searched.values())))
-    any_fetched = (pl.col("via") != AMBIENT).any()
-    scans = pl.collect_all(StoreTable(lake, "posts").scan(files[day]).select(any_fetched) for day in near_days)
-    fetched = {day for day, scan in zip(near_days, scans, strict=True) if scan.item()}
+    fetched = _days_with_fetched_posts(lake, [path for day in near_days for path in files[day]])
     worded = {
         day: reach
         for day, reach in searched.items()
@@ -120,11 +119,17 @@ def _find_members(
     ]
     days: dict[str, dict[date, Day]] = defaultdict(dict)
     proofs = []
-    for task, outcomes in zip(tasks, engine.map(find_members, tasks, "Finding members") if tasks else [], strict=True):
-        for collection, (made, proof) in zip(task.collections, outcomes, strict=True):
+    outcomes = engine.map(find_members, tasks, "Finding members") if tasks else []
+    for task, (found, own) in zip(tasks, outcomes, strict=True):
+        proofs += own
+        for collection, made in zip(task.collections, found, strict=True):
             days[collection.name][task.day] = made
-            proofs.append(proof)
     return days, proofs
+
+
+def _days_with_fetched_posts(lake: Lake, files: list[Path]) -> set[date]:
+    fetched = StoreTable(lake, "posts").scan(files).filter(pl.col("via") != AMBIENT)
+    return set(fetched.select(pl.col("created_at").dt.date().unique()).collect(engine="streaming").to_series())
 
 
 def _list_task(plan: Plan, collection: Collection, fresh: dict[date, Day], folder: Path) -> ListTask:
@@ -137,4 +142,4 @@ def _list_task(plan: Plan, collection: Collection, fresh: dict[date, Day], folde
         for day, found in days.items()
         if found.n_posts
     ]
-    return ListTask(plan.stream, collection, made, member_files, plan.post_files, folder)
+    return ListTask(plan.stream, collection, made, member_files, plan.post_files, plan.is_admitted, folder)
