@@ -158,7 +158,10 @@ def plan_collections(stream: Stream, openings: list[Row], period: Period) -> Pla
                     n_replies.get((name, day)),
                     voices,
                 )
-        linked = [posts.get(day) for day in linked_days.get(name, [])]
+        # A linked post may be of the day before, which is in a day's own version only if there is a query.
+        eves = [] if row["query"] else sorted(({day - DAY for day in days} - days.keys()) & posts.keys())
+        looked_at = [*linked_days.get(name, []), *eves]
+        linked = [part for day in looked_at for part in (posts.get(day), *held.get(day, []))]
         limits = stream.settings.net.allow_hosts, spells.height and stream.settings.tracking.max_links
         link_inputs = digest(row, links.get(name), linked, limits, None if span.end else fetched, ADDRESS_REVISION)
         collections.append(Collection(row, event_ids, days, made, link_inputs, spells))
