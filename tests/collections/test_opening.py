@@ -5,6 +5,7 @@ from support.collecting import Collecting, event
 from support.posts import at, post
 
 LAGOS = "2020-01-06-lagos-flood"
+EKO = "2020-01-06-eko-rain"
 
 
 @pytest.fixture
@@ -13,8 +14,8 @@ def trial(tmp_path):
     return Collecting(tmp_path, {"collections.max_open": 2}).add(posts)
 
 
-def after(trial, *events):
-    trial.publish_events(*events).advance()
+def after(trial, *events, **published):
+    trial.publish_events(*events, **published).advance()
     return {row["collection"]: (row["state"], row["event_id"]) for row in trial.table("collections").to_dicts()}
 
 
@@ -49,17 +50,19 @@ def test_a_much_stronger_event_takes_the_weakest_ones_place(trial):
 def test_the_name_survives_a_new_query_a_replay_and_a_merge(trial):
     after(trial, event("a", "lagos flood"))
     assert after(trial, event("a", "lagos flood rain")) == {LAGOS: ("open", "a")}
-    assert after(trial, event("b", "flood lagos", onset=-1)) == {LAGOS: ("open", "b")}
-    merged = event("b", "flood lagos", state="over", merged_into="c")
-    assert after(trial, merged, event("c", "eko rain")) == {LAGOS: ("open", "c")}
+    assert after(trial, event("b", "flood lagos", onset=-1), aliases={"a": "b"}) == {LAGOS: ("open", "b")}
+    merged = event("b", "flood lagos", state="over", merged_into="c", merged_at=at(2))
+    assert after(trial, merged, event("c", "eko rain", onset=2)) == {LAGOS: ("open", "c")}
 
 
-def test_when_both_merged_events_have_collections_one_closes_and_keeps_its_posts(trial):
-    after(trial, event("a", "lagos flood"), event("b", "eko rain"))
-    found = after(trial, event("a", "lagos flood", state="over", merged_into="b"), event("b", "eko rain"))
-    assert found == {LAGOS: ("closed", "b"), "2020-01-06-eko-rain": ("open", "b")}
-    assert trial.table("collections").filter(collection=LAGOS)["n_posts"].item() == 2
-    assert trial.pending() == []
+def test_a_replay_that_leaves_no_alias_closes_the_collection_and_opens_another(trial):
+    after(trial, event("a", "lagos flood"))
+    assert after(trial, event("b", "eko rain")) == {LAGOS: ("closed", "a"), EKO: ("open", "b")}
+
+
+def test_the_members_are_the_events_posts_and_not_those_with_its_query(trial):
+    after(trial, event("a", "lagos flood"), posts={"a": ["1", "30"]})
+    assert trial.members() == {"1": "event", "30": "event"}
 
 
 def test_a_collection_whose_event_vanishes_is_closed_and_kept(trial):

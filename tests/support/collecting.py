@@ -74,10 +74,18 @@ class Collecting:
         openings.open_by_hand(self.lake, name, query, **options)
         return self
 
-    def publish_events(self, *events):
-        """They have no posts of their own, so their collections find them by query."""
-        for table in ("events", "event_history"):
-            rows = pl.DataFrame(list(events), schema=contract(table).polars_schema)
+    def publish_events(self, *events, aliases=(), posts=()):
+        """`posts` has the ids of each event's posts. An event without any has a collection that finds them by query."""
+        stored = {row["id"]: row for row in self.store.scan().collect().to_dicts()}
+        events = [each | {"opened_by": "posts"} if each["event_id"] in posts else each for each in events]
+        tables = {
+            "events": events,
+            "event_history": events,
+            "event_posts": [stored[key] | {"event_id": own} for own, keys in dict(posts).items() for key in keys],
+            "event_aliases": [{"old_id": old, "event_id": new} for old, new in dict(aliases).items()],
+        }
+        for table, rows in tables.items():
+            rows = pl.DataFrame(rows, schema=contract(table).polars_schema)
             write_slice(rows, ResultTable(self.lake, table).file(START))
         return self
 

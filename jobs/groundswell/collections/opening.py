@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -33,23 +34,20 @@ def followed(
     by_id |= {old: by_id[new] for old, new in aliases.iter_rows() if new in by_id}
     survivors = {own: by_id.get(event["merged_into"], event) for own, event in by_id.items()}
     earned = _earned(deserved, by_id, survivors)
-    before = openings.filter(opened_by="event").sort("opened_at", "since", "collection").to_dicts()
-    adopted = {survivors[own]["event_id"] for own in openings.filter(opened_by="hand")["event_id"] if own in by_id}
-    rows, n_open = [], Counter(adopted)
+    before = _in_order_earned(openings, deserved)
+    sharing: defaultdict[str | None, list[Row]] = defaultdict(list)
     for row in before:
-        event = survivors.get(row["event_id"], {})
-        place, own = n_open[whole := event.get("event_id")], earned.get(whole, [])
-        n_open[whole] += 1
-        if event and not place:
-            rows.append(row | _course(event, afterlife) | {"opened_at": [*own, row][0]["opened_at"]})
-        elif place < len(own):
-            rows.append(row | _until_merged(own[place], by_id, whole))
-        else:
-            # Its posts so far, and what was decided about its links, stay under its name.
-            rows.append(row | {"merged_into": whole, "until": row["until"] or row["last_seen"] + afterlife})
+        sharing[survivors.get(row["event_id"], {}).get("event_id")].append(row)
+    adopted = {whole for whole, own in sharing.items() if any(row["opened_by"] == "hand" for row in own)}
+    rows = [
+        row
+        for whole, own in sharing.items()
+        for row in _continued(own, whole, earned.get(whole, []), by_id, afterlife)
+        if row["opened_by"] == "event"
+    ]
     names = set(openings["collection"].str.to_lowercase())
     for whole in sorted(earned.keys() - adopted, key=lambda own: (-by_id[own]["strength"], own)):
-        for place, then in list(enumerate(earned[whole]))[n_open[whole] :]:
+        for place, then in list(enumerate(earned[whole]))[len(sharing[whole]) :]:
             course = _until_merged(then, by_id, whole) if place else _course(by_id[whole], afterlife)
             row = dict.fromkeys(openings.columns) | course
             if _most_open(rows, row) >= settings.max_open and (
@@ -60,6 +58,29 @@ def followed(
             rows.append(row | {"collection": name, "opened_by": "event", "opened_at": then["opened_at"]})
     unchanged = {row["collection"]: row for row in before}
     return [row for row in rows if row != unchanged.get(row["collection"])]
+
+
+def _in_order_earned(openings: pl.DataFrame, deserved: pl.DataFrame) -> list[Row]:
+    """The openings that an event made. Of those of one window, one that has ended in a merge was not the first."""
+    places = {event_id: place for place, event_id in enumerate(deserved["event_id"])}
+    rows = openings.drop_nulls("event_id").sort("since", "collection").to_dicts()
+    return sorted(rows, key=lambda row: (row["opened_at"], bool(row["merged_into"]), places.get(row["event_id"], 0)))
+
+
+def _continued(
+    rows: list[Row], whole: str | None, earned: list[Row], events: dict[str, Row], afterlife: timedelta
+) -> Iterator[Row]:
+    """Of the collections that share an event, one goes on: a curator's own, else the first that was not closed."""
+    follower = min(rows, key=lambda row: (row["opened_by"] != "hand", row["closed_at"] is not None))
+    for place, row in enumerate(rows):
+        then = earned[place] if place < len(earned) else None
+        if whole and row is follower:
+            yield row | _course(events[whole], afterlife) | {"opened_at": (then or row)["opened_at"]}
+        elif place and then and not row["closed_at"]:
+            yield row | _until_merged(then, events, whole)
+        else:
+            # Its posts so far, and what was decided about its links, stay under its name.
+            yield row | {"merged_into": whole, "until": row["until"] or row["last_seen"] + afterlife}
 
 
 def _earned(deserved: pl.DataFrame, by_id: dict[str, Row], survivors: dict[str, Row]) -> dict[str | None, list[Row]]:
