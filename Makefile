@@ -38,7 +38,7 @@ lint: setup
 	$(BIN)/mypy
 
 docs: setup
-	$(BIN)/python -m groundswell.reference docs
+	$(BIN)/python -m groundswell.app.reference docs
 
 benchmarks: setup tools
 	$(BIN)/python benchmarks/run_all.py

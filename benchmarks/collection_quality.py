@@ -11,11 +11,11 @@ from pathlib import Path
 
 import polars as pl
 
-from groundswell import pipeline
 from groundswell.config import load_settings
 from groundswell.ingest import ingest
 from groundswell.lake import Lake
-from groundswell.query.tables import read_table
+from groundswell.lake.query.tables import read_table
+from groundswell.stages import pipeline
 from groundswell.stages.collections.openings import open_by_hand
 from harness import SHARED, print_table, require_shared
 

@@ -63,7 +63,7 @@ def commands(folder: Path, per_hour: int) -> Iterator[tuple[str, list[object]]]:
 
 def task(module: str, call: str) -> Finished:
     """What Airflow's worker runs, in a process of its own as there."""
-    imports = f"from datetime import UTC, datetime; from groundswell.scheduled.{module} import *"
+    imports = f"from datetime import UTC, datetime; from groundswell.app.scheduled.{module} import *"
     return command(sys.executable, "-c", f"{imports}; print({call})")
 
 

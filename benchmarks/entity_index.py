@@ -75,8 +75,8 @@ def dumps(n_titles: int) -> Path:
 
 def with_index(folder: Path) -> Callable[[pl.Series], object]:
     from groundswell.config.tags import TagSettings
-    from groundswell.tags import tag_posts
-    from groundswell.tags.entity_index import open_index
+    from groundswell.text.tags import tag_posts
+    from groundswell.text.tags.entity_index import open_index
 
     settings = TagSettings(kinds=("entity",), entity_index=str(folder / "wiki.index"))
     open_index(settings.entity_index)

@@ -18,8 +18,8 @@ from unittest.mock import patch
 import polars as pl
 
 from groundswell import Groundswell
-from groundswell.events import bursts, judging, moment, rules, tracker
 from groundswell.stages.events import reading
+from groundswell.stages.events.method import bursts, judging, moment, rules, tracker
 from harness import SHARED, groundswell, load, print_table, require_shared, shared_script
 
 DATA = SHARED / "data"

@@ -13,8 +13,8 @@ import polars as pl
 from deltalake import write_deltalake
 
 from groundswell.config import load_settings
-from groundswell.contracts import contract
 from groundswell.lake import Lake
+from groundswell.lake.contracts import contract
 from groundswell.lake.delta import WRITER, StoreTable
 from groundswell.lake.key_index import KeyIndex
 from harness import command, groundswell, print_table

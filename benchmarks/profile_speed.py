@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from groundswell.profiles import terms
-from groundswell.profiles.diversity import cosine_diversity
-from groundswell.profiles.phrases import top_phrases
-from groundswell.tags.stop_words import stop_words
+from groundswell.stages.profiles.method import terms
+from groundswell.stages.profiles.method.diversity import cosine_diversity
+from groundswell.stages.profiles.method.phrases import top_phrases
+from groundswell.text.tags.stop_words import stop_words
 from harness import SHARED, WORK, command, groundswell, median_seconds, print_table, require_shared
 
 TOOLS_PYTHON = Path(__file__).parents[1] / ".venv-tools/bin/python"

@@ -19,12 +19,12 @@ import pyarrow as pa
 from polars.testing import assert_frame_equal
 
 from groundswell.config import load_settings
-from groundswell.contracts import contract
 from groundswell.ingest import formats
 from groundswell.ingest.batch import Batch, Format, Reading
 from groundswell.ingest.completion import complete
 from groundswell.ingest.files import find_files
 from groundswell.ingest.flow import ingest
+from groundswell.lake.contracts import contract
 from harness import SHARED, WORK, median_seconds, print_table, require_shared
 
 Json = dict[str, Any]

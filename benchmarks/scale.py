@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from groundswell.pipeline import STAGES
+from groundswell.stages.pipeline import STAGES
 from harness import WORK, groundswell, load, print_table, require_shared
 
 HOURS = 240

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from groundswell.config import Settings
-from groundswell.seeds import Subject, rank_candidates
-from groundswell.seeds.study import AS_RANKED, study
-from groundswell.seeds.topical import WEIGHTS
 from groundswell.stages.seeds.link_lists import read_links
+from groundswell.stages.seeds.method import Subject, rank_candidates
+from groundswell.stages.seeds.method.study import AS_RANKED, study
+from groundswell.stages.seeds.method.topical import WEIGHTS
 from groundswell.stages.seeds.standalone import rank_links, subject_of
 from harness import SHARED, WORK, groundswell, print_table, require_shared, shared_script
 

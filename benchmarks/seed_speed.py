@@ -20,8 +20,8 @@ def simulated_lake(n_collections, size):
     import polars as pl
 
     from groundswell.config import load_settings
-    from groundswell.contracts import contract
     from groundswell.lake import Lake
+    from groundswell.lake.contracts import contract
 
     root = WORK / f"candidates-{n_collections}-{size}"
     if (root / "complete").exists():
@@ -68,8 +68,8 @@ def simulated_lake(n_collections, size):
 
 def stage(root, method, engine):
     from groundswell.config import load_settings
-    from groundswell.engines import open_engine
     from groundswell.lake.streams import Stream
+    from groundswell.runtime.engines import open_engine
     from groundswell.stages.seeds.stage import advance
     from groundswell.times import ALL_TIME
 
@@ -83,8 +83,8 @@ def plain_pandas(root):
     import polars as pl
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    from groundswell.places import geocode
-    from groundswell.urls.domains import registered_domain
+    from groundswell.text.places import geocode
+    from groundswell.text.urls.domains import registered_domain
 
     tables = Path(root) / "tables"
     links = pd.concat(map(pd.read_parquet, sorted(tables.glob("candidates/*/*/*.parquet"))), ignore_index=True)

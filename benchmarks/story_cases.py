@@ -9,11 +9,11 @@ import polars as pl
 
 from groundswell.config import load_settings
 from groundswell.config.stories import StorySettings
+from groundswell.stages.stories.method.documents import Documents
+from groundswell.stages.stories.method.frequencies import Frequencies
+from groundswell.stages.stories.method.reference import Reference
+from groundswell.stages.stories.method.terms import count_terms
 from groundswell.stages.stories.tasks import texts_of
-from groundswell.stories.documents import Documents
-from groundswell.stories.frequencies import Frequencies
-from groundswell.stories.reference import Reference
-from groundswell.stories.terms import count_terms
 from harness import SHARED, WORK
 
 STORIES = SHARED / "data/stories"

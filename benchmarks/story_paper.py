@@ -7,11 +7,11 @@ import time
 
 import numpy as np
 
-from groundswell.stories.compiled import compiled
-from groundswell.stories.detector import Detector
-from groundswell.stories.exhaustive import nearest_earlier
-from groundswell.stories.reading_queue import OUTSIDE, ReadingQueue, enqueue
-from groundswell.stories.saved import STORY
+from groundswell.stages.stories.method.compiled import compiled
+from groundswell.stages.stories.method.detector import Detector
+from groundswell.stages.stories.method.exhaustive import nearest_earlier
+from groundswell.stages.stories.method.reading_queue import OUTSIDE, ReadingQueue, enqueue
+from groundswell.stages.stories.method.saved import STORY
 from harness import print_table, require_shared
 from story_cases import IS_QUICK, case, documents_of, measures, settings_of, simulated_articles
 

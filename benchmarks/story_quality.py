@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import polars as pl
 
-from groundswell.stories.detector import Detector
-from groundswell.stories.exhaustive import nearest_earlier
+from groundswell.stages.stories.method.detector import Detector
+from groundswell.stages.stories.method.exhaustive import nearest_earlier
 from harness import SHARED, groundswell, print_table, require_shared, shared_script
 from story_cases import IS_QUICK, STORIES, case, documents_of, measures, settings_of
 

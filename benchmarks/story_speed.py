@@ -13,10 +13,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from groundswell.config import load_settings
-from groundswell.engines import LocalEngine
 from groundswell.lake.streams import Stream
+from groundswell.runtime.engines import LocalEngine
+from groundswell.stages.stories.method.detector import Detector
 from groundswell.stages.stories.stage import advance
-from groundswell.stories.detector import Detector
 from groundswell.times import ALL_TIME
 from harness import baseline_seconds, command, groundswell, load, print_table, require_shared
 from story_cases import IS_QUICK, STORIES, simulated_file

@@ -10,8 +10,8 @@ from functools import partial
 import polars as pl
 
 from groundswell import Groundswell
-from groundswell.engines import open_engine
 from groundswell.lake.streams import Stream
+from groundswell.runtime.engines import open_engine
 from groundswell.stages.topics.compute import count_windows
 from groundswell.stages.topics.plan import plan_topics
 from groundswell.times import ALL_TIME

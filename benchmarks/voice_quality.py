@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from groundswell.voices.witness import Lifts, score
+from groundswell.stages.voices.method.witness import Lifts, score
 from harness import SHARED, groundswell, print_table, require_shared, shared_script
 
 CASES = SHARED / "data" / "voices"

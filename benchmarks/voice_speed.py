@@ -58,7 +58,7 @@ def simulate(root, n_authors):
     import numpy as np
     import polars as pl
 
-    from groundswell.contracts import contract
+    from groundswell.lake.contracts import contract
     from groundswell.lake.delta import StoreTable
     from groundswell.lake.posts import PostStore
     from groundswell.lake.results import write_slice
@@ -120,9 +120,9 @@ def timed(work):
 def formula(root):
     import polars as pl
 
+    from groundswell.stages.voices.method.numbering import Numbering
+    from groundswell.stages.voices.method.ranking import rank_voices
     from groundswell.stages.voices.plan import inputs_of
-    from groundswell.voices.numbering import Numbering
-    from groundswell.voices.ranking import rank_voices
 
     stream, output = stream_at(root), Path(root) / "ours.parquet"
     inputs = inputs_of(stream)["flood"]
@@ -149,7 +149,7 @@ def duckdb_sql(root):
 
 
 def stage(root, method):
-    from groundswell.engines import open_engine
+    from groundswell.runtime.engines import open_engine
     from groundswell.stages.voices.stage import advance
     from groundswell.times import ALL_TIME
 

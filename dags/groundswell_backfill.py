@@ -2,7 +2,7 @@
 
 from airflow.sdk import Param, get_current_context, task
 
-from groundswell.dag_parts import gate, groundswell_dag, no_retry_on_lasting_errors, publish
+from groundswell.app.dag_parts import gate, groundswell_dag, no_retry_on_lasting_errors, publish
 
 
 @groundswell_dag(
@@ -17,7 +17,7 @@ from groundswell.dag_parts import gate, groundswell_dag, no_retry_on_lasting_err
 def groundswell_backfill() -> None:
     @task
     def compute() -> str:
-        from groundswell.scheduled.topics import compute_range
+        from groundswell.app.scheduled.topics import compute_range
 
         params = get_current_context()["params"]
         with no_retry_on_lasting_errors():

@@ -2,8 +2,8 @@
 
 from airflow.sdk import get_current_context, task
 
+from groundswell.app.dag_parts import groundswell_dag
 from groundswell.config import load_settings
-from groundswell.dag_parts import groundswell_dag
 
 
 @task
@@ -23,7 +23,7 @@ def poll(source: str) -> None:
 # Collections have links to fetch whichever sources failed, and when there are none.
 @task(trigger_rule="all_done")
 def expand_collections() -> str:
-    from groundswell.expand import expand
+    from groundswell.crawl.expand import expand
 
     return expand(load_settings()).describe()
 

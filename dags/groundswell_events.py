@@ -2,7 +2,7 @@
 
 from airflow.sdk import AssetTriggeredTimetable, task
 
-from groundswell.dag_parts import EVENTS, TOPICS, groundswell_dag, no_retry_on_lasting_errors
+from groundswell.app.dag_parts import EVENTS, TOPICS, groundswell_dag, no_retry_on_lasting_errors
 
 
 @groundswell_dag(
@@ -15,14 +15,14 @@ from groundswell.dag_parts import EVENTS, TOPICS, groundswell_dag, no_retry_on_l
 def groundswell_events() -> None:
     @task
     def stories() -> str:
-        from groundswell.scheduled.events import follow_topics
+        from groundswell.app.scheduled.events import follow_topics
 
         with no_retry_on_lasting_errors():
             return follow_topics("stories")
 
     @task(outlets=[EVENTS])
     def events() -> str:
-        from groundswell.scheduled.events import follow_topics
+        from groundswell.app.scheduled.events import follow_topics
 
         with no_retry_on_lasting_errors():
             return follow_topics("events")

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from airflow.sdk import CronDataIntervalTimetable, task
 
-from groundswell.dag_parts import gate, groundswell_dag, no_retry_on_lasting_errors, publish
+from groundswell.app.dag_parts import gate, groundswell_dag, no_retry_on_lasting_errors, publish
 
 
 @groundswell_dag(
@@ -15,7 +15,7 @@ from groundswell.dag_parts import gate, groundswell_dag, no_retry_on_lasting_err
 def groundswell_hourly() -> None:
     @task
     def compute(data_interval_start: datetime | None = None, data_interval_end: datetime | None = None) -> str:
-        from groundswell.scheduled.topics import compute_hour
+        from groundswell.app.scheduled.topics import compute_hour
 
         with no_retry_on_lasting_errors():
             return compute_hour(data_interval_start, data_interval_end)

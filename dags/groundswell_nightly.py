@@ -4,8 +4,8 @@ from datetime import datetime
 
 from airflow.sdk import CronDataIntervalTimetable, TriggerRule, task
 
+from groundswell.app.dag_parts import EXPORTS, groundswell_dag, no_retry_on_lasting_errors
 from groundswell.config import load_settings
-from groundswell.dag_parts import EXPORTS, groundswell_dag, no_retry_on_lasting_errors
 
 NIGHTS = load_settings().export
 
@@ -17,7 +17,7 @@ NIGHTS = load_settings().export
 def groundswell_nightly() -> None:
     @task
     def seeds(data_interval_end: datetime | None = None) -> list[str]:
-        from groundswell.scheduled.nightly import rank_seeds
+        from groundswell.app.scheduled.nightly import rank_seeds
 
         with no_retry_on_lasting_errors():
             return rank_seeds(data_interval_end)
@@ -25,13 +25,13 @@ def groundswell_nightly() -> None:
     # Each has a time limit that a retry would add to, and what it leaves is done the next night.
     @task(retries=0)
     def lookups(data_interval_end: datetime | None = None) -> str:
-        from groundswell.scheduled.nightly import look_up_seeds
+        from groundswell.app.scheduled.nightly import look_up_seeds
 
         return look_up_seeds(data_interval_end)
 
     @task(retries=0)
     def rechecks() -> str:
-        from groundswell.scheduled.nightly import recheck_seeds
+        from groundswell.app.scheduled.nightly import recheck_seeds
 
         return recheck_seeds()
 
@@ -41,14 +41,14 @@ def groundswell_nightly() -> None:
 
     @task(outlets=[EXPORTS])
     def export(data_interval_end: datetime | None = None) -> dict[str, object]:
-        from groundswell.scheduled.nightly import export_night
+        from groundswell.app.scheduled.nightly import export_night
 
         with no_retry_on_lasting_errors():
             return export_night(data_interval_end)
 
     @task
     def profiles() -> str:
-        from groundswell.scheduled.nightly import profile_collections
+        from groundswell.app.scheduled.nightly import profile_collections
 
         with no_retry_on_lasting_errors():
             return profile_collections()

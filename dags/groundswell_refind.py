@@ -5,15 +5,15 @@ A past day's results cannot be asked for, so a run always saves those of the day
 
 from airflow.sdk import task
 
+from groundswell.app.dag_parts import groundswell_dag, no_retry_on_lasting_errors
 from groundswell.config import load_settings
-from groundswell.dag_parts import groundswell_dag, no_retry_on_lasting_errors
 
 
 @groundswell_dag(__doc__, schedule=f"0 {load_settings().refind.hour} * * *")
 def groundswell_refind() -> None:
     @task
     def save_results() -> str:
-        from groundswell.scheduled.refind import save_search_results
+        from groundswell.app.scheduled.refind import save_search_results
 
         with no_retry_on_lasting_errors():
             return save_search_results()

@@ -2,7 +2,7 @@
 
 from airflow.sdk import AssetOrTimeSchedule, CronTriggerTimetable, task
 
-from groundswell.dag_parts import EVENTS, EXPORTS, groundswell_dag
+from groundswell.app.dag_parts import EVENTS, EXPORTS, groundswell_dag
 
 
 @groundswell_dag(
@@ -17,19 +17,19 @@ from groundswell.dag_parts import EVENTS, EXPORTS, groundswell_dag
 def groundswell_report() -> None:
     @task
     def alerts() -> list[str]:
-        from groundswell.scheduled.monitoring import send_alerts
+        from groundswell.app.scheduled.monitoring import send_alerts
 
         return send_alerts()
 
     @task
     def metrics() -> str | None:
-        from groundswell.scheduled.monitoring import save_metrics
+        from groundswell.app.scheduled.monitoring import save_metrics
 
         return save_metrics()
 
     @task
     def report() -> str:
-        from groundswell.scheduled.report import refresh_report
+        from groundswell.app.scheduled.report import refresh_report
 
         return refresh_report()
 

@@ -2,8 +2,8 @@
 
 from airflow.sdk import XComArg, task
 
+from groundswell.app.dag_parts import groundswell_dag
 from groundswell.config import load_settings
-from groundswell.dag_parts import groundswell_dag
 
 
 @groundswell_dag(
@@ -15,25 +15,25 @@ from groundswell.dag_parts import groundswell_dag
 def groundswell_voices() -> None:
     @task.short_circuit
     def collections() -> bool:
-        from groundswell.scheduled.voices import update_collections
+        from groundswell.app.scheduled.voices import update_collections
 
         return update_collections()
 
     @task
     def fetch() -> int:
-        from groundswell.scheduled.voices import fetch_authors
+        from groundswell.app.scheduled.voices import fetch_authors
 
         return fetch_authors()
 
     @task
     def score() -> str:
-        from groundswell.scheduled.voices import score_authors
+        from groundswell.app.scheduled.voices import score_authors
 
         return score_authors()
 
     @task
     def track(n_spent: XComArg | int) -> str:
-        from groundswell.scheduled.voices import track_authors
+        from groundswell.app.scheduled.voices import track_authors
 
         return track_authors(int(str(n_spent)))
 

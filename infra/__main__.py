@@ -7,7 +7,7 @@ import signal
 import sys
 from pathlib import Path
 
-from groundswell.cli.main import main as groundswell
+from groundswell.app.cli.main import main as groundswell
 from groundswell.config import load_settings
 from groundswell.config.loading import DEFAULT_FILE, FILE_VARIABLE
 from groundswell.errors import GroundswellError, suggestion

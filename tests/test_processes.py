@@ -4,8 +4,8 @@ from concurrent.futures import BrokenExecutor
 
 import pytest
 
-from groundswell.engines import LocalEngine
-from groundswell.engines.processes import submit_to
+from groundswell.runtime.engines import LocalEngine
+from groundswell.runtime.engines.processes import submit_to
 
 
 def test_the_threads_of_every_run_share_one_pool():

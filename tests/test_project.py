@@ -2,47 +2,64 @@
 
 import ast
 import re
+from collections import defaultdict
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
 
-from groundswell.reference import pages
+from groundswell.app.reference import pages
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "jobs/groundswell"
-# A module may import from its own layer and those after it.
-LAYERS = [
-    {"__init__", "__main__", "cli", "api", "dag_parts", "reference", "demo"},
-    {"scheduled", "pipeline", "maintenance"},
-    {"stages", "query", "ingest", "crawl", "expand", "exports", "review", "sources", "pages", "entities"}
-    | {"tracking", "archives", "report", "monitoring"},
-    {"gates", "engines", "lake", "net", "warc"},
-]
-METHODS = {"tags", "topics", "events", "stories", "seeds", "collections", "links", "voices", "profiles", "refind"}
+# A package may import from those after it. The root's own modules, such as `errors`, are open to all.
+LAYERS = (
+    *("app", "ops", "report", "curation", "crawl", "stages", "ingest", "sources"),
+    *("pages", "net", "warc", "runtime", "lake", "text", "config"),
+)
+# A method computes from its arguments. It reads no lake and starts no task.
+IMPURE = ("groundswell.runtime", "groundswell.net", "pyspark", "airflow")
 
 
 def imports_of(path):
     for node in ast.walk(ast.parse(path.read_text())):
         if isinstance(node, ast.ImportFrom):
-            yield node.module
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
         elif isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
 
 
-def layer_of(part):
-    return next((number for number, layer in enumerate(LAYERS) if part in layer), len(LAYERS))
+def folder_of(name):
+    """The deepest package that a dotted name lies in. It is empty for the root, and for other projects."""
+    top, *parts = name.split(".")
+    folders = (tuple(parts[:size]) for size in range(len(parts), 0, -1))
+    return next((each for each in folders if top == "groundswell" and PACKAGE.joinpath(*each).is_dir()), ())
 
 
-def test_imports_point_one_way():
-    wrong = []
-    for path in PACKAGE.rglob("*.py"):
-        part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        for module in imports_of(path):
-            top, _, inner = module.partition(".")
-            points_up = top == "groundswell" and layer_of(inner.partition(".")[0]) < layer_of(part)
-            if points_up or (part in METHODS and top in ("pyspark", "airflow")):
-                wrong.append(f"{path.relative_to(PACKAGE)} imports {module}")
-    assert wrong == []
+@pytest.fixture(scope="module")
+def imports():
+    """Those inside functions too. Each is the importing folder, and the imported name."""
+    paths = PACKAGE.glob("*/**/*.py")
+    return {(path.parent.relative_to(PACKAGE).parts, name) for path in paths for name in imports_of(path)}
+
+
+def test_imports_point_down_the_list_of_folders(imports):
+    assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == set(LAYERS)
+    rank = {(name,): place for place, name in enumerate(LAYERS)}
+    assert [(own, name) for own, name in imports if rank.get(folder_of(name)[:1], len(rank)) < rank[own[:1]]] == []
+
+
+def test_no_packages_import_each_other_in_a_circle(imports):
+    graph = defaultdict(set)
+    for own, name in imports:
+        graph[own] |= {folder_of(name)} - {own}
+    assert len(list(TopologicalSorter(graph).static_order())) > len(LAYERS)
+
+
+def test_methods_are_pure(imports):
+    of_methods = [(own, name) for own, name in imports if "method" in own]
+    assert of_methods
+    assert [(own, name) for own, name in of_methods if name.startswith(IMPURE) or folder_of(name) == ("lake",)] == []
 
 
 @pytest.mark.parametrize("name", pages())

@@ -1,3 +1,3 @@
-from groundswell.cli.main import program
+from groundswell.app.cli.main import program
 
 raise SystemExit(program())

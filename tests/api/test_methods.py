@@ -7,12 +7,12 @@ import pyarrow as pa
 import pytest
 
 from groundswell import Groundswell, GroundswellError
-from groundswell.api.results import MaintenanceResult
-from groundswell.cli.main import COMMANDS
-from groundswell.contracts import contract
-from groundswell.demo.creation import EYEWITNESS
-from groundswell.demo.world import SOCIAL
-from groundswell.maintenance import Tally
+from groundswell.app.api.results import MaintenanceResult
+from groundswell.app.cli.main import COMMANDS
+from groundswell.app.demo.creation import EYEWITNESS
+from groundswell.app.demo.world import SOCIAL
+from groundswell.lake.contracts import contract
+from groundswell.ops.maintenance import Tally
 from groundswell.resources import resource_folder
 from support.collecting import quick_gates  # noqa: F401
 from support.samples import links_of, provide

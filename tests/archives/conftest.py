@@ -1,6 +1,6 @@
 import pytest
 
-from groundswell.exports import flow
+from groundswell.curation.exports import flow
 from groundswell.pages import fetching
 from groundswell.stages.collections import records
 from support.crawls import Crawled

@@ -6,11 +6,11 @@ from datetime import timedelta
 
 import pytest
 
-from groundswell import exports
-from groundswell.archives import spool
-from groundswell.archives.captured import captured
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
 from groundswell.config import load_settings
+from groundswell.curation import exports
+from groundswell.curation.archives import spool
+from groundswell.curation.archives.captured import captured
 from groundswell.errors import LakeError
 from support.archives import article, gzipped
 from support.crawls import record, redirect, states

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from groundswell.archives.answers import EMPTY_DIGEST, page_key
-from groundswell.archives.crawl_files import answers_in, crawl_files
-from groundswell.archives.outcomes import outcome_of
+from groundswell.curation.archives.answers import EMPTY_DIGEST, page_key
+from groundswell.curation.archives.crawl_files import answers_in, crawl_files
+from groundswell.curation.archives.outcomes import outcome_of
 from groundswell.errors import InputError
 from support.archives import PROSE, article, gzipped
 from support.crawls import record, redirect

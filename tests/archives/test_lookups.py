@@ -8,9 +8,9 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from groundswell.archives.lookups import look_up
-from groundswell.archives.timemaps import links_in
 from groundswell.config import load_settings
+from groundswell.curation.archives.lookups import look_up
+from groundswell.curation.archives.timemaps import links_in
 from groundswell.errors import SettingsError
 from groundswell.lake.delta import StoreTable
 from groundswell.stages.collections.state import collections_file

@@ -3,8 +3,8 @@ from datetime import timedelta
 
 import pytest
 
-from groundswell.archives.rechecks import recheck
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
+from groundswell.curation.archives.rechecks import recheck
 from groundswell.net import Client
 from groundswell.pages import fetch_pages
 from support.archives import PROSE, article

@@ -7,8 +7,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from groundswell import exports
-from groundswell.archives.urgency import crawl_frequency, with_urgency
+from groundswell.curation import exports
+from groundswell.curation.exports.urgency import crawl_frequency, with_urgency
 from groundswell.lake.delta import StoreTable
 from groundswell.stages.collections.records import frame
 from support.exporting import START, contents, listed, night, page, rows_of

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from groundswell import Groundswell
-from groundswell.cli.main import main
-from groundswell.contracts import contract
+from groundswell.app.cli.main import main
+from groundswell.lake.contracts import contract
 from groundswell.stages.topics import rank_tasks
 from support.posts import at
 
@@ -48,7 +48,7 @@ def json_rows(printed):
 
 def test_help_imports_no_data_library():
     script = (
-        "import sys; from groundswell.cli.main import build_parser; build_parser().format_help();"
+        "import sys; from groundswell.app.cli.main import build_parser; build_parser().format_help();"
         "print({'pyspark', 'great_expectations', 'polars', 'pyarrow', 'pydantic'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from groundswell import Groundswell
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
 
 MIXED = (
     "SELECT max(created_at) - min(created_at) AS age, 1 AS n, 2 AS n, 3 AS n_1, histogram(length(text)) AS sizes, "

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from groundswell.cli.main import main
-from groundswell.contracts import contract
+from groundswell.app.cli.main import main
+from groundswell.lake.contracts import contract
 from support.collecting import quick_gates  # noqa: F401
 from support.happenings import FLOOD, QUAKE, EventTrial, burst, chatter
 from support.posts import post

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from groundswell.collections.areas import Area
 from groundswell.errors import InputError
+from groundswell.stages.collections.method.areas import Area
 
 
 def box(west, south, east, north):

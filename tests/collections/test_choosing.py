@@ -4,9 +4,9 @@ import polars as pl
 import pytest
 
 from groundswell import Groundswell
-from groundswell.collections.choosing import deserving
 from groundswell.config.collections import CollectionSettings
-from groundswell.contracts import contract
+from groundswell.lake.contracts import contract
+from groundswell.stages.collections.method.choosing import deserving
 from support.collecting import event
 from support.happenings import FLOOD, QUAKE, EventTrial, burst, chatter
 from support.posts import at

@@ -4,14 +4,14 @@ import random
 import polars as pl
 import pytest
 
-from groundswell import pipeline
-from groundswell.cli.main import main
-from groundswell.collections.areas import Area
-from groundswell.engines import open_engine
+from groundswell.app.cli.main import main
 from groundswell.errors import GateError
 from groundswell.lake.streams import Stream
-from groundswell.links import candidates, sightings
+from groundswell.runtime.engines import open_engine
+from groundswell.stages import pipeline
 from groundswell.stages.collections import publish
+from groundswell.stages.collections.links import candidates, sightings
+from groundswell.stages.collections.method.areas import Area
 from groundswell.stages.collections.records import keep
 from groundswell.times import Period
 from support.collecting import Collecting, prose

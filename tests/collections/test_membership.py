@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from groundswell.collections.classes import parent_rows, with_classes
-from groundswell.collections.literals import literals_in
-from groundswell.collections.membership import Circumstances, members
-from groundswell.collections.queries import Query, checked_query
-from groundswell.collections.terms import TaggedBatch, Terms
 from groundswell.errors import InputError
+from groundswell.stages.collections.method.classes import parent_rows, with_classes
+from groundswell.stages.collections.method.membership import Circumstances, members
+from groundswell.stages.collections.method.terms import TaggedBatch, Terms
+from groundswell.text.queries.literals import literals_in
+from groundswell.text.queries.query import Query, checked_query
 from support.collecting import prose
 from support.posts import frame, post
 from support.queries import QUERY_CASES

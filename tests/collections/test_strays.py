@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from hypothesis import given
 from hypothesis import strategies as st
 
-from groundswell.collections.strays import possible_days, usual_days
+from groundswell.text.strays import possible_days, usual_days
 
 FIRST = date(2013, 4, 15)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
 from groundswell.config import load_settings
 from groundswell.errors import SettingsError
 from groundswell.resources import resource_folder

@@ -16,8 +16,8 @@ from polars.testing import assert_frame_equal
 
 from groundswell.config import load_settings
 from groundswell.crawl import crawl, rebuild, status
-from groundswell.crawl.health import silences
 from groundswell.lake import Lake
+from groundswell.sources.health import silences
 from support.ingesting import read
 from support.services import SERVICES, Bluesky, BlueskyV2, Feed, HackerNews, Mastodon, Reddit
 from support.services_crawling import crawl_settings, crawl_values, on_disk, poll, stored, texts

@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from groundswell.crawl.health import silences
 from groundswell.lake import Lake
 from groundswell.sources import feeds
+from groundswell.sources.health import silences
 from support.loopback import Loopback, Reply
 from support.services_crawling import feed_settings, on_disk, poll, stored, texts
 

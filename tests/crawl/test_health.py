@@ -5,8 +5,8 @@ import pytest
 
 from groundswell.config import load_settings
 from groundswell.crawl import status
-from groundswell.crawl.health import silences
 from groundswell.lake.delta import StoreTable
+from groundswell.sources.health import silences
 
 START, EVERY = datetime(2026, 5, 1, tzinfo=UTC), timedelta(minutes=5)
 HOUR, DAY = 12, 288

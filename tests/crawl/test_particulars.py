@@ -6,15 +6,14 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from groundswell import gates
 from groundswell.config import load_settings
 from groundswell.crawl import Lookup, crawl, rebuild
 from groundswell.crawl.catalog import crawl_lease
-from groundswell.crawl.health import silences
 from groundswell.errors import GateError
-from groundswell.lake import Lake
+from groundswell.lake import Lake, gates
 from groundswell.sources import bluesky, hackernews, reddit
 from groundswell.sources.base import SourceError
+from groundswell.sources.health import silences
 from support import services_records as records
 from support.loopback import Loopback, Reply
 from support.services import Bluesky, Feed, Gdelt, HackerNews, Mastodon, Reddit

@@ -4,11 +4,11 @@ import sys
 import polars as pl
 import pytest
 
-from groundswell import pipeline
+from groundswell.app.scheduled import topics as scheduled
+from groundswell.app.scheduled.events import follow_topics
 from groundswell.errors import GateError
 from groundswell.resources import resource_folder
-from groundswell.scheduled import topics as scheduled
-from groundswell.scheduled.events import follow_topics
+from groundswell.stages import pipeline
 from support.lakes import assert_same_tables, differences
 from support.posts import at, post
 from support.streams import Trial, tagged_posts

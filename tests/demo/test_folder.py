@@ -1,7 +1,7 @@
 import pytest
 
-from groundswell.cli.main import main
-from groundswell.demo.folder import claim
+from groundswell.app.cli.main import main
+from groundswell.app.demo.folder import claim
 from groundswell.lake import Lake
 
 

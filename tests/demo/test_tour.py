@@ -12,16 +12,16 @@ from datetime import timedelta
 import polars as pl
 import pytest
 
-from groundswell.cli.main import main
-from groundswell.demo.creation import EYEWITNESS, HIDING_FOLLOWS, OPTED_OUT
-from groundswell.demo.findings import print_findings
-from groundswell.demo.social import ALLOWANCE
-from groundswell.demo.tour import TOKEN_VARIABLE, take_tour
-from groundswell.demo.world import SOCIAL
+from groundswell.app.cli.demo_findings import print_findings
+from groundswell.app.cli.main import main
+from groundswell.app.demo.creation import EYEWITNESS, HIDING_FOLLOWS, OPTED_OUT
+from groundswell.app.demo.social import ALLOWANCE
+from groundswell.app.demo.tour import TOKEN_VARIABLE, take_tour
+from groundswell.app.demo.world import SOCIAL
+from groundswell.curation.review import held
 from groundswell.lake import Lake
-from groundswell.links.verdicts import WALL
-from groundswell.query.tables import read_current, read_table
-from groundswell.review import held
+from groundswell.lake.query.tables import read_current, read_table
+from groundswell.stages.collections.links.verdicts import WALL
 
 LOOK_UPS = ("getaddrinfo", "gethostbyname", "gethostbyname_ex", "gethostbyaddr", "getnameinfo")
 

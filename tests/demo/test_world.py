@@ -5,8 +5,8 @@ from types import SimpleNamespace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from groundswell.demo import social
-from groundswell.demo.creation import create_world
+from groundswell.app.demo import social
+from groundswell.app.demo.creation import create_world
 
 END = datetime(2030, 5, 1, 9, tzinfo=UTC)
 TIMELINE = "/api/v1/timelines/public"

@@ -16,13 +16,13 @@ import pyarrow as pa
 import pytest
 
 from groundswell import Groundswell
-from groundswell.cli.main import build_parser, main
+from groundswell.app.cli.main import build_parser, main
+from groundswell.app.demo.web import FEED
+from groundswell.app.demo.world import SEARCH, SOCIAL
 from groundswell.config.loading import nested, validated
-from groundswell.demo.web import FEED
-from groundswell.demo.world import SEARCH, SOCIAL
-from groundswell.engines import open_engine
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
+from groundswell.runtime.engines import open_engine
 from support.collecting import quick_gates  # noqa: F401
 from support.demo import SMALL_CRAWL, as_toml
 from support.manual import PAGES, commands, examples, inline_code

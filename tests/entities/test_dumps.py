@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from groundswell.cli.main import main
-from groundswell.entities import dumps
-from groundswell.entities.articles import read_titles
-from groundswell.entities.dumps import read_dump
+from groundswell.app.cli.main import main
 from groundswell.errors import InputError
+from groundswell.ingest.entities import dumps
+from groundswell.ingest.entities.articles import read_titles
+from groundswell.ingest.entities.dumps import read_dump
 from support.wiki import PAGE, sql_dump, wiki, write
 
 AWKWARD = st.lists(st.sampled_from(["'", "\\", "),(", ",", "NULL", '"', "é", "東", ";", "a", "')", "_"]), min_size=1)

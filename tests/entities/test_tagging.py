@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from groundswell.config.tags import TagSettings
-from groundswell.entities.build import build_index
 from groundswell.errors import SettingsError
-from groundswell.tags import spellings, tag_posts
-from groundswell.tags.entity_index import open_index
+from groundswell.ingest.entities.build import build_index
+from groundswell.text.tags import spellings, tag_posts
+from groundswell.text.tags.entity_index import open_index
 from support.posts import post
 from support.streams import Trial
 from support.wiki import wiki

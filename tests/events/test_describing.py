@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 
 from groundswell.config.tags import TagSettings
-from groundswell.events.describe import described
-from groundswell.events.rules import Rule
-from groundswell.events.tracker import Rise
-from groundswell.events.words import word_keys
+from groundswell.stages.events.method.describe import described
+from groundswell.stages.events.method.rules import Rule
+from groundswell.stages.events.method.tracker import Rise
+from groundswell.stages.events.method.words import word_keys
 from support.posts import frame, post
 
 FERRY = [

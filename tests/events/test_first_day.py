@@ -2,9 +2,9 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
-from groundswell.demo.creation import create_world
-from groundswell.pipeline import Request, run
-from groundswell.query.tables import read_table
+from groundswell.app.demo.creation import create_world
+from groundswell.lake.query.tables import read_table
+from groundswell.stages.pipeline import Request, run
 
 
 def test_a_ritual_seen_for_the_first_time_opens_no_collection(settings, tmp_path):

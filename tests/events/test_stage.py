@@ -9,8 +9,8 @@ from groundswell import Groundswell
 from groundswell.config import load_settings
 from groundswell.errors import GateError
 from groundswell.lake import files
-from groundswell.pipeline import Request, run
 from groundswell.stages.events import tables
+from groundswell.stages.pipeline import Request, run
 from support.happenings import FLOOD, QUAKE, EventTrial, burst, chatter
 from support.posts import at, post
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from groundswell.events.words import hashed
 from groundswell.stages.events.checkpoints import pack, unpack
+from groundswell.stages.events.method.words import hashed
 from support.happenings import FLOOD, QUAKE, burst, chatter
 from support.tracking_events import SETTINGS, in_order, new_tracker, tracked, wave
 

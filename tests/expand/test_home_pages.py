@@ -1,6 +1,6 @@
 import pytest
 
-from groundswell.links.verdicts import is_home
+from groundswell.stages.collections.links.verdicts import is_home
 
 
 @pytest.mark.parametrize("path", ["", "home", "en", "nb/", "us", "pt-BR", "en_gb", "ch-de"])

@@ -2,8 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from groundswell.expand import wikipedia
-from groundswell.expand.references import references
+from groundswell.crawl.expand import wikipedia
+from groundswell.crawl.expand.references import references
 from support.collecting import Collecting, event
 from support.loopback import Loopback, Reply
 from support.mediawiki import mediawiki

@@ -4,13 +4,13 @@ from datetime import UTC, datetime
 import polars as pl
 import pytest
 
-from groundswell import review
-from groundswell.cli.main import main
-from groundswell.expand import resolving
+from groundswell.app.cli.main import main
+from groundswell.crawl.expand import resolving
+from groundswell.curation import review
 from groundswell.lake.delta import StoreTable
-from groundswell.maintenance.forgetting import forget
+from groundswell.ops.maintenance.forgetting import forget
 from groundswell.stages.collections import curated, openings
-from groundswell.urls.keys import url_key
+from groundswell.text.urls.keys import url_key
 from support.collecting import Collecting, prose
 from support.loopback import Loopback, Reply
 from support.posts import post

@@ -3,8 +3,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from groundswell import review
-from groundswell.exports import flow
+from groundswell.curation import review
+from groundswell.curation.exports import flow
 from groundswell.stages.collections import records
 from support.exporting import POST, Archive, listed, page, reasons
 

@@ -11,11 +11,11 @@ import pytest
 import yaml
 from python_calamine import CalamineWorkbook
 
-from groundswell import exports
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
 from groundswell.config import load_settings
-from groundswell.exports import export
-from groundswell.exports.wacz import surt
+from groundswell.curation import exports
+from groundswell.curation.exports import export
+from groundswell.curation.exports.wacz import surt
 from groundswell.lake.streams import Stream
 from groundswell.net import Client
 from groundswell.pages import fetch_pages

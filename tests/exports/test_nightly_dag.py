@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
 from groundswell.config import load_settings
 from groundswell.lake import Lake
 from support.exporting import listed, page

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from groundswell import exports, review
 from groundswell.config import load_settings
 from groundswell.config.export import ExportSettings
+from groundswell.curation import exports, review
+from groundswell.curation.exports import package
+from groundswell.curation.exports.nights import coming_night, cutoff_of, nearest_night
 from groundswell.errors import GateError, LakeError, SettingsError
-from groundswell.exports import package
-from groundswell.exports.nights import coming_night, cutoff_of, nearest_night
 from support.exporting import POST, START, Archive, contents, listed, night, page, reasons
 
 A, B, C, D = map(page, "abcd")

@@ -5,10 +5,10 @@ import random
 import polars as pl
 import pytest
 
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
 from groundswell.errors import LakeError
 from groundswell.lake.seal import read_seal
-from groundswell.maintenance import erasure
+from groundswell.ops.maintenance import erasure
 from support.disk import holding
 from support.faults.steps import ERASED_WORDS, THEIR_WORD, lake_at
 from support.faults.trials import copy, fill_disk, kill, random_moment, undisturbed

@@ -3,10 +3,10 @@ import json
 import polars as pl
 import pytest
 
-from groundswell.contracts import contract, table_names
 from groundswell.errors import GateError, LakeError
-from groundswell.gates import check, evidence, gate
-from groundswell.gates.suite import suite_of
+from groundswell.lake.contracts import contract, table_names
+from groundswell.lake.gates import check, evidence, gate
+from groundswell.lake.gates.suite import suite_of
 from support.posts import at, frame, post
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
 from groundswell.errors import GateError, InputError, SettingsError
 from groundswell.ingest import chunks, formats, ingest
 from groundswell.ingest.batch import Batch, Format

@@ -6,17 +6,17 @@ import polars as pl
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
-from groundswell import pipeline
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
 from groundswell.config import load_settings
 from groundswell.crawl.journal import entries
-from groundswell.exports import export
-from groundswell.gates import evidence
+from groundswell.curation.exports import export
+from groundswell.lake.gates import evidence
 from groundswell.lake.marker import FORMAT_VERSION
 from groundswell.lake.posts import PostStore
+from groundswell.lake.query.tables import read_table
 from groundswell.lake.seal import read_seal
-from groundswell.query.tables import read_table
-from groundswell.stages import stamps
+from groundswell.runtime import stamps
+from groundswell.stages import pipeline
 from support.collecting import quick_gates  # noqa: F401
 from support.disk import checked_records
 from support.exporting import contents

@@ -6,12 +6,12 @@ from datetime import timedelta
 import polars as pl
 import pytest
 
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
 from groundswell.config import load_settings
 from groundswell.lake import marker, migrations
+from groundswell.lake.query.tables import read_table
 from groundswell.lake.seal import read_seal, seal_folder
-from groundswell.maintenance import maintain
-from groundswell.query.tables import read_table
+from groundswell.ops.maintenance import maintain
 from support.collecting import quick_gates  # noqa: F401
 from support.disk import contents
 from support.faults.trials import copy

@@ -1,6 +1,6 @@
 import pytest
 
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
 from groundswell.lake.posts import PostStore
 from support import valid_inputs as valid
 from support.oversized import CASES, outcome, write

@@ -1,6 +1,6 @@
 import pytest
 
-from groundswell.maintenance import sweeping
+from groundswell.ops.maintenance import sweeping
 from support.collecting import quick_gates  # noqa: F401
 from support.services_crawling import quick_gate, secrets  # noqa: F401
 

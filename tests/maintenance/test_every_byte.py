@@ -7,14 +7,14 @@ import polars as pl
 import pytest
 from warcio.cli import main as warcio
 
-from groundswell import pipeline
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
+from groundswell.app.demo import server
+from groundswell.app.demo.tour import TOKEN_VARIABLE, take_tour
+from groundswell.app.demo.world import Account
 from groundswell.crawl import rebuild
-from groundswell.demo import server
-from groundswell.demo.tour import TOKEN_VARIABLE, take_tour
-from groundswell.demo.world import Account
 from groundswell.lake import Lake
 from groundswell.lake.posts import PostStore
+from groundswell.stages import pipeline
 from groundswell.stages.collections.openings import open_by_hand
 from support.disk import checked_records, contents, holding
 

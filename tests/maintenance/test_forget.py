@@ -7,17 +7,17 @@ from itertools import count
 
 import pytest
 
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
 from groundswell.config import load_settings
 from groundswell.errors import GateError, InputError
-from groundswell.gates import gate
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
+from groundswell.lake.gates import gate
 from groundswell.lake.posts import PostStore
-from groundswell.maintenance import Tally, forget, maintain
+from groundswell.lake.query.tables import read_table
 from groundswell.net import Client
+from groundswell.ops.maintenance import Tally, forget, maintain
 from groundswell.pages.fetching import fetch_pages
-from groundswell.query.tables import read_table
 from support.crawls import Crawled, record, redirect
 from support.disk import checked_records, holding
 from support.exporting import Archive, listed, page

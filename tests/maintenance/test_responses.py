@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 from groundswell.crawl import crawl, rebuild
 from groundswell.lake import Lake
 from groundswell.lake.posts import PostStore
-from groundswell.maintenance import forget, maintain
-from groundswell.maintenance.warc_records import replacement
+from groundswell.ops.maintenance import forget, maintain
+from groundswell.ops.maintenance.warc_records import replacement
 from groundswell.sources.records import bluesky, hackernews, mastodon, reddit
 from groundswell.sources.records.erasing import checked_without, without
 from groundswell.sources.records.feeds import read_feed

@@ -7,7 +7,7 @@ import pytest
 
 from groundswell.ingest import ingest
 from groundswell.lake.posts import PostStore
-from groundswell.maintenance import forget, lift
+from groundswell.ops.maintenance import forget, lift
 from support.disk import holding
 
 

@@ -5,11 +5,11 @@ from datetime import timedelta
 
 import pytest
 
-from groundswell import pipeline
 from groundswell.config import load_settings
 from groundswell.errors import SettingsError
 from groundswell.lake.seal import read_seal
-from groundswell.maintenance import forget, maintain
+from groundswell.ops.maintenance import forget, maintain
+from groundswell.stages import pipeline
 from groundswell.times import Period
 from support.collecting import Collecting
 from support.disk import contents, holding, parts_holding

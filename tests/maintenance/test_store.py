@@ -10,14 +10,14 @@ from unittest.mock import patch
 import polars as pl
 import pytest
 
-from groundswell import pipeline
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
+from groundswell.app.scheduled.maintenance import maintain_lake
 from groundswell.config import load_settings
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.posts import PostStore
-from groundswell.maintenance import maintain
 from groundswell.net.archive import api_folder
-from groundswell.scheduled.maintenance import maintain_lake
+from groundswell.ops.maintenance import maintain
+from groundswell.stages import pipeline
 from groundswell.warc.writer import NAME_TIME
 from support.collecting import Collecting
 from support.disk import contents, holding
@@ -200,7 +200,7 @@ def test_a_report_that_cannot_be_written_does_not_keep_a_deleted_post_in_warc(la
     add_singly(lake, 1).delete(frame([post("id0x")]))
     (lake.root / "report").mkdir()
     (lake.root / "report/index.html").write_text("mine")
-    with patch("groundswell.maintenance.flow.redact_files") as redact:
+    with patch("groundswell.ops.maintenance.flow.redact_files") as redact:
         (error,) = maintain(settings).errors
     assert "Refreshing the report" in error
     assert [call.args[1] for call in redact.call_args_list] == ["api", "pages"]

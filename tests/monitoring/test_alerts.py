@@ -6,15 +6,15 @@ import polars as pl
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from groundswell import pipeline
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
 from groundswell.config import load_settings
 from groundswell.errors import GateError, GroundswellError
 from groundswell.lake.delta import StoreTable
+from groundswell.lake.query.tables import table_files
 from groundswell.lake.results import read_slice, write_slice
-from groundswell.monitoring.alerts import feed_file, raise_alerts
-from groundswell.monitoring.metrics import MEANINGS
-from groundswell.query.tables import table_files
+from groundswell.ops.monitoring.alerts import feed_file, raise_alerts
+from groundswell.ops.monitoring.metrics import MEANINGS
+from groundswell.stages import pipeline
 from groundswell.stages.topics import rank_tasks
 from support.happenings import QUAKE, EventTrial, burst, chatter
 from support.loopback import Loopback, Reply

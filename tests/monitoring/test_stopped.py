@@ -5,10 +5,10 @@ import shutil
 import pytest
 from lxml import html
 
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
 from groundswell.errors import GateError
-from groundswell.gates import gate
-from groundswell.monitoring.alerts import raise_alerts
+from groundswell.lake.gates import gate
+from groundswell.ops.monitoring.alerts import raise_alerts
 from groundswell.report.flow import write_report
 from support.collecting import quick_gates  # noqa: F401
 from support.exporting import Archive, page

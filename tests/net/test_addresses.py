@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from groundswell.config.hosts import HostList, is_public
 from groundswell.config.net import NetSettings
 from groundswell.net import RefusedError, Request, StatusError
-from groundswell.urls.hosts import HostList, is_public
-from groundswell.urls.web import web_url
+from groundswell.text.urls.web import web_url
 from support.loopback import Messages, Reply
 
 NOT_PUBLIC = """0.0.0.0 0.1.2.3 10.1.2.3 100.64.0.1 100.127.255.255 127.0.0.1 127.9.9.9 169.254.1.1 172.16.0.1

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from groundswell.places import distance_km, geocode, place_named
+from groundswell.text.places import distance_km, geocode, place_named
 
 KNOWN = {
     "Houston, TX": "Houston, Texas",

@@ -7,7 +7,7 @@ from urllib.error import HTTPError
 import psutil
 import pytest
 
-from groundswell.engines import LocalEngine
+from groundswell.runtime.engines import LocalEngine
 from support.airflow import dag_ids, skip_without_postgres
 from support.lakes import assert_same_tables, derived_rows, differences
 from support.production import EVENTS, FOLLOWED, HOUR, HOURLY, rehearsal

@@ -13,12 +13,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
-from groundswell.contracts import contract
-from groundswell.profiles import diversity, phrases, terms
-from groundswell.profiles.comparing import COMPARED, comparable_values, distances
-from groundswell.profiles.describing import describe
-from groundswell.profiles.mentions import mentioned_dates
-from groundswell.profiles.readability import reading_grades
+from groundswell.lake.contracts import contract
+from groundswell.stages.profiles.method import diversity, phrases, terms
+from groundswell.stages.profiles.method.comparing import COMPARED, comparable_values, distances
+from groundswell.stages.profiles.method.describing import describe
+from groundswell.stages.profiles.method.mentions import mentioned_dates
+from groundswell.stages.profiles.method.readability import reading_grades
 from support.seeds import ARTICLE
 
 TOOLS = Path(__file__).parents[2] / ".venv-tools/bin"

@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
 from support.archives import PROSE, article, gzipped, response_record
 from support.loopback import Loopback, Reply
 
@@ -48,7 +48,7 @@ def test_a_sheet_s_published_column_dates_its_pages_and_blank_likes_say_nothing(
 
 
 def test_fetch_learns_where_short_links_lead(profile, monkeypatch):
-    monkeypatch.setattr("groundswell.stages.profiles.fetching.IS_SHORTENED", pl.col("url").str.contains("/short"))
+    monkeypatch.setattr("groundswell.curation.profiling.fetching.IS_SHORTENED", pl.col("url").str.contains("/short"))
     with Loopback() as server:
         server.on("/a", Reply(article()))
         server.on("/short", Reply(status=301, headers={"Location": "/a"}))

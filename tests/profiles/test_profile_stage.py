@@ -4,15 +4,15 @@ from datetime import timedelta
 import polars as pl
 import pytest
 
-from groundswell.cli.main import main
-from groundswell.contracts import contract
-from groundswell.engines import open_engine
+from groundswell.app.cli.main import main
 from groundswell.errors import GateError
+from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.ledger import Ledger
+from groundswell.lake.query.tables import read_table
 from groundswell.lake.results import ResultTable, write_slice
 from groundswell.lake.streams import Stream
-from groundswell.query.tables import read_table
+from groundswell.runtime.engines import open_engine
 from groundswell.stages.collections.state import slice_file
 from groundswell.stages.profiles import slices, stage
 from groundswell.stages.seeds import stage as seeds_stage

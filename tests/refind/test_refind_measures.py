@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from groundswell.cli.main import main
-from groundswell.refind import chances, turnover
-from groundswell.refind.sightings import sightings
+from groundswell.app.cli.main import main
+from groundswell.stages.refind.method import chances, turnover
+from groundswell.stages.refind.method.sightings import sightings
 
 CLEAN = "query,date,page,url\nq,2017-05-13,1,http://a/\nq,2017-05-13,2,http://b/\nq,2017-05-14,1,https://a/\n"
 

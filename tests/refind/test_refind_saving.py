@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
+from groundswell.app.scheduled.refind import save_search_results
+from groundswell.crawl.expand.searches import save_results
 from groundswell.errors import GroundswellError
-from groundswell.scheduled.refind import save_search_results
 from groundswell.stages.collections.openings import close_by_hand
-from groundswell.stages.refind.saving import save_results
 from groundswell.stages.refind.vanishing import vanishing_rates
 from support.collecting import Collecting
 from support.loopback import Loopback, Reply

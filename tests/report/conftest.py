@@ -5,7 +5,7 @@ from unittest.mock import patch
 import polars as pl
 import pytest
 
-from groundswell.gates import verdict
+from groundswell.lake.gates import verdict
 from groundswell.lake.results import read_slice, write_slice
 from groundswell.stages.collections import openings
 from groundswell.stages.collections.state import slice_files

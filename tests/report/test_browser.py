@@ -9,7 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
 from support.posts import at
 from support.reporting import AWKWARD_LINK, HELD, MARKUP, chromium
 

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import html
 
-from groundswell.demo.folder import claim
+from groundswell.app.demo.folder import claim
 from groundswell.errors import GateError
-from groundswell.gates import verdict
 from groundswell.lake.delta import StoreTable
+from groundswell.lake.gates import verdict
 from groundswell.lake.ledger import Ledger
 from groundswell.lake.results import ResultTable, read_slice, write_slice
 from groundswell.report import timeline, topics, trends

@@ -6,11 +6,11 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from groundswell import review
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
+from groundswell.app.scheduled.report import refresh_report
+from groundswell.curation import review
 from groundswell.errors import LakeError
 from groundswell.report import site
-from groundswell.scheduled.report import refresh_report
 from support.happenings import chatter
 from support.reporting import HELD, Reported
 

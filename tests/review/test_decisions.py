@@ -3,8 +3,8 @@ import codecs
 import polars as pl
 import pytest
 
-from groundswell import review
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
+from groundswell.curation import review
 from groundswell.errors import InputError
 from groundswell.text.spreadsheets import as_ods
 from support.exporting import POST, Archive, listed, page, rows_of

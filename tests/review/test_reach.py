@@ -3,9 +3,9 @@
 import polars as pl
 import pytest
 
-from groundswell import review
+from groundswell.curation import review
 from groundswell.lake.delta import StoreTable
-from groundswell.urls.keys import url_key
+from groundswell.text.urls.keys import url_key
 from support.exporting import POST, START, Archive, listed, page, reasons
 
 A, B, C = map(page, "abc")

@@ -5,14 +5,14 @@ import json
 
 import pytest
 
-from groundswell import exports
 from groundswell.config import load_settings
 from groundswell.crawl import crawl
 from groundswell.crawl.rebuilding import rebuild
+from groundswell.curation import exports
 from groundswell.errors import LakeError
 from groundswell.lake import Lake
+from groundswell.lake.query.tables import read_table
 from groundswell.lake.s3.path import S3Path
-from groundswell.query.tables import read_table
 from groundswell.warc.reader import read_archive
 from groundswell.warc.writer import WarcWriter
 from support.exporting import Archive, listed, night, page

@@ -7,14 +7,14 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
+from groundswell.app.scheduled import topics as scheduled
 from groundswell.config import load_settings
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
-from groundswell.lake.results import SliceUpdate
+from groundswell.lake.query.tables import read_table
 from groundswell.lake.s3.path import S3Path
-from groundswell.query.tables import read_table
-from groundswell.scheduled import topics as scheduled
+from groundswell.runtime.slice_updates import SliceUpdate
 from support.frozen import thaw
 from support.happenings import QUAKE, burst, chatter
 from support.lakes import EVENT_TABLES

@@ -4,13 +4,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from groundswell import pipeline
 from groundswell.config import load_settings
 from groundswell.crawl import rebuild
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.seal import read_seal
-from groundswell.maintenance import forget, maintain
+from groundswell.ops.maintenance import forget, maintain
+from groundswell.stages import pipeline
 from groundswell.stages.collections.openings import open_by_hand
 from support.collecting import quick_gates  # noqa: F401
 from support.disk import holding

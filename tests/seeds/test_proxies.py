@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from groundswell.config import load_settings
 from groundswell.config.seeds import PROXIES
 from groundswell.errors import SettingsError
-from groundswell.seeds import Subject
-from groundswell.seeds.norm import collection_score, norm
+from groundswell.stages.seeds.method import Subject
+from groundswell.stages.seeds.method.norm import collection_score, norm
 from groundswell.stages.seeds.standalone import rank_links
 from support.seeds import ARTICLE, QUERY, START, ranked
 

@@ -8,9 +8,9 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
 from groundswell.config.seeds import PROXIES
-from groundswell.seeds.study import STUDIED, choices, study
+from groundswell.stages.seeds.method.study import STUDIED, choices, study
 from groundswell.stages.seeds.standalone import rank_links
 from support.seeds import ORIGINAL, OTHERS, QUERY, flood_links, ranked
 

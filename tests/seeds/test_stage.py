@@ -5,15 +5,15 @@ from datetime import timedelta
 import polars as pl
 import pytest
 
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
 from groundswell.config.seeds import SeedSettings
-from groundswell.contracts import contract
-from groundswell.engines import open_engine
 from groundswell.errors import GateError
+from groundswell.lake.contracts import contract
 from groundswell.lake.files import replacing
 from groundswell.lake.ledger import Ledger
+from groundswell.lake.query.tables import read_current, read_table
 from groundswell.lake.streams import Stream
-from groundswell.query.tables import read_current, read_table
+from groundswell.runtime.engines import open_engine
 from groundswell.stages.collections.state import collections_file, slice_file
 from groundswell.stages.seeds.stage import advance, pending
 from groundswell.times import ALL_TIME, Period

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from groundswell.gates import evidence
-from groundswell.seeds import Subject, relevance, tokens
+from groundswell.lake.gates import evidence
+from groundswell.stages.seeds.method import Subject, relevance, tokens
 from groundswell.stages.seeds.standalone import rank_links
 from support.queries import QUERY_CASES
 from support.seeds import ARTICLE, HEADLINE, ORIGINAL, QUERY, START, flood_links, link, ranked, seed

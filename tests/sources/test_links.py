@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
 from groundswell.config import load_settings
 from groundswell.lake import Lake
-from groundswell.query.tables import read_table
+from groundswell.lake.query.tables import read_table
 
 LINK = "https://news.example/flood_(1)"
 TIME = "2024-03-05T10:00:00Z"

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from groundswell.demo.creation import create_world
-from groundswell.stories.detector import Detector
+from groundswell.app.demo.creation import create_world
+from groundswell.stages.stories.method.detector import Detector
 from support.posts import at, post
 from support.stories import documents_of, story_settings, word
 

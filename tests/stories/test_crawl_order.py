@@ -8,8 +8,8 @@ from groundswell.crawl.keeping import Lane
 from groundswell.crawl.priority import most_urgent_first
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
-from groundswell.pipeline import Request, run
 from groundswell.sources.feeds import Feeds
+from groundswell.stages.pipeline import Request, run
 from support.loopback import Loopback, Reply
 from support.services_crawling import crawl_settings, poll
 from support.stories import QUAKE

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from groundswell.stories import detector as detector_module
-from groundswell.stories.detector import Detector
-from groundswell.stories.overload import Pace
-from groundswell.stories.saved import Rules
-from groundswell.stories.terms import count_terms
+from groundswell.stages.stories.method import detector as detector_module
+from groundswell.stages.stories.method.detector import Detector
+from groundswell.stages.stories.method.overload import Pace
+from groundswell.stages.stories.method.saved import Rules
+from groundswell.stages.stories.method.terms import count_terms
 from support.posts import post
 from support.stories import OKAPI, documents_of, reports, story_settings, word
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from groundswell.stages.stories.leads import first_reports, source_ranks
-from groundswell.stories.source_rank import LINKS, rank_sources
+from groundswell.stages.stories.method.source_rank import LINKS, rank_sources
 from groundswell.times import ALL_TIME, Period
 from support.posts import at, post
 from support.stories import FIRE, QUAKE, VOTE, StoryTrial

@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from groundswell.errors import SettingsError
-from groundswell.stories.detector import Detector
-from groundswell.stories.exhaustive import nearest_earlier
-from groundswell.stories.reference import Reference
-from groundswell.stories.terms import count_terms
+from groundswell.stages.stories.method.detector import Detector
+from groundswell.stages.stories.method.exhaustive import nearest_earlier
+from groundswell.stages.stories.method.reference import Reference
+from groundswell.stages.stories.method.terms import count_terms
 from support.posts import post
 from support.stories import FIRE, OKAPI, QUAKE, VOTE, StoryTrial, documents_of, reports, story_settings
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 import feedparser
 import pytest
 
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
 from groundswell.stages.stories.reading import reading_list, with_follow_ups
 from support.posts import frame, post
 from support.stories import FIRE, QUAKE, VOTE, StoryTrial

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 
 from groundswell.errors import GateError, SettingsError
 from groundswell.lake.ledger import Ledger
-from groundswell.lake.results import SliceUpdate
-from groundswell.pipeline import Request, run
+from groundswell.runtime.slice_updates import SliceUpdate
+from groundswell.stages.pipeline import Request, run
 from groundswell.stages.stories import compute, publish
 from groundswell.stages.stories.checkpoints import State, worth_keeping
-from groundswell.stories import overload
-from groundswell.stories.terms import count_terms
+from groundswell.stages.stories.method import overload
+from groundswell.stages.stories.method.terms import count_terms
 from support.posts import at, frame, post
 from support.stories import FIRE, OKAPI, QUAKE, VOTE, StoryTrial, reports
 

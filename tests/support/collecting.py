@@ -8,16 +8,16 @@ import polars as pl
 import pytest
 
 from groundswell.config import load_settings
-from groundswell.contracts import contract
-from groundswell.engines import open_engine
-from groundswell.expand import expand
-from groundswell.gates import evidence, verdict
+from groundswell.crawl.expand import expand
 from groundswell.lake import Lake
+from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
+from groundswell.lake.gates import evidence, verdict
 from groundswell.lake.posts import PostStore
+from groundswell.lake.query.tables import read_table
 from groundswell.lake.results import ResultTable, write_slice
 from groundswell.lake.streams import Stream
-from groundswell.query.tables import read_table
+from groundswell.runtime.engines import open_engine
 from groundswell.stages.collections import openings, stage
 from groundswell.times import Period
 from support.loopback import quick_net

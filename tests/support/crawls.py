@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from groundswell.archives.captured import captured
 from groundswell.config import load_settings
-from groundswell.query.tables import read_table
+from groundswell.curation.archives.captured import captured
+from groundswell.lake.query.tables import read_table
 from groundswell.stages.collections.state import collections_file
 from support.archives import article, gzipped
 from support.exporting import START, Archive

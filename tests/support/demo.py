@@ -11,12 +11,12 @@ from pathlib import Path
 
 import pytest
 
+from groundswell.app.demo import tour
+from groundswell.app.demo.server import serving
+from groundswell.app.demo.world import World
 from groundswell.config import Settings
 from groundswell.config.loading import nested
 from groundswell.config.section import format_duration
-from groundswell.demo import tour
-from groundswell.demo.server import serving
-from groundswell.demo.world import World
 
 LOOPBACK = ("127.0.0.1", "::1", "localhost")
 # Each part of a crawl still runs, but does not wait for the world's rate limit.

@@ -5,16 +5,16 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
-from groundswell import exports, review
 from groundswell.config import load_settings
-from groundswell.contracts import contract
+from groundswell.curation import exports, review
 from groundswell.lake import Lake
+from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
-from groundswell.query.tables import read_table
+from groundswell.lake.query.tables import read_table
 from groundswell.stages.collections.state import collections_file, slice_file
-from groundswell.urls.domains import domains
-from groundswell.urls.keys import url_key
-from groundswell.urls.social import is_social
+from groundswell.text.urls.domains import domains
+from groundswell.text.urls.keys import url_key
+from groundswell.text.urls.social import is_social
 
 START = datetime(2020, 1, 1, tzinfo=UTC)
 POST = "https://bsky.app/profile/janedoe.example/post/3kabc"

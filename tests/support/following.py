@@ -8,12 +8,12 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
-from groundswell.contracts import contract
 from groundswell.crawl import crawl
+from groundswell.crawl.tracking import flow
+from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.results import write_slice
 from groundswell.stages.collections.state import midnight, slice_file
-from groundswell.tracking import flow
 from support import services_records as records
 from support.collecting import Collecting
 from support.loopback import Reply

@@ -18,27 +18,27 @@ import brotli
 import polars as pl
 import zstandard
 
-from groundswell.archives.answers import page_key
-from groundswell.archives.crawl_files import answers_in
-from groundswell.archives.timemaps import links_in
-from groundswell.collections.areas import Area
-from groundswell.collections.queries import checked_query
 from groundswell.config import load_settings
-from groundswell.entities.dumps import read_dump
+from groundswell.curation.archives.answers import page_key
+from groundswell.curation.archives.crawl_files import answers_in
+from groundswell.curation.archives.timemaps import links_in
+from groundswell.curation.review.sheets import filled_rows
 from groundswell.errors import GroundswellError
 from groundswell.ingest.batch import Reading
+from groundswell.ingest.entities.dumps import read_dump
 from groundswell.ingest.files import find_files
 from groundswell.ingest.spool import KINDS, read_batches
 from groundswell.net.robots import Robots
 from groundswell.pages.reading import read_content
-from groundswell.review.sheets import filled_rows
 from groundswell.sources.opml import feed_urls
 from groundswell.sources.records.feeds import read_feed
+from groundswell.stages.collections.method.areas import Area
 from groundswell.stages.refind.result_files import read_results
 from groundswell.stages.seeds.link_lists import read_links
 from groundswell.text.dates import parse_date, parse_times
-from groundswell.urls.crawl import crawl_url
-from groundswell.urls.keys import url_key
+from groundswell.text.queries.query import checked_query
+from groundswell.text.urls.crawl import crawl_url
+from groundswell.text.urls.keys import url_key
 from groundswell.warc.bodies import dechunked, decompressed
 from support import valid_inputs as valid
 from support.capped import cpu_limit

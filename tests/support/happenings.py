@@ -2,9 +2,9 @@
 
 import random
 
-from groundswell.engines import open_engine
 from groundswell.lake.streams import Stream
-from groundswell.pipeline import stage
+from groundswell.runtime.engines import open_engine
+from groundswell.stages.pipeline import stage
 from groundswell.times import ALL_TIME
 from support.posts import post
 from support.streams import Trial

@@ -7,10 +7,10 @@ from pathlib import Path
 import polars as pl
 
 from groundswell.config import load_settings
-from groundswell.contracts import contract
 from groundswell.ingest.batch import Reading
 from groundswell.ingest.files import find_files
 from groundswell.ingest.spool import read_batches
+from groundswell.lake.contracts import contract
 
 
 @dataclass

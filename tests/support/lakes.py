@@ -2,8 +2,8 @@
 
 from itertools import zip_longest
 
-from groundswell.contracts import contract, table_names
-from groundswell.query.tables import read_table
+from groundswell.lake.contracts import contract, table_names
+from groundswell.lake.query.tables import read_table
 
 # These say which run wrote a row, and when. The two versions count commits and digest earlier stages' run ids.
 OF_THE_RUN = ("run_id", "computed_at", "store_version", "input_version")

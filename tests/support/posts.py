@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
-from groundswell.contracts import contract
+from groundswell.lake.contracts import contract
 
 START = datetime(2020, 1, 6, tzinfo=UTC)
 

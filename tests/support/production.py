@@ -9,15 +9,15 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 import psutil
 
-from groundswell import pipeline
+from groundswell.app.demo.server import serving
+from groundswell.app.demo.tour import TOKEN_VARIABLE, settings_for
 from groundswell.config import load_settings
-from groundswell.demo.server import serving
-from groundswell.demo.tour import TOKEN_VARIABLE, settings_for
-from groundswell.exports import export
+from groundswell.curation.exports import export
 from groundswell.lake import Lake
 from groundswell.lake.ledger import Ledger
+from groundswell.lake.query.tables import read_table
 from groundswell.lake.streams import Stream
-from groundswell.query.tables import read_table
+from groundswell.stages import pipeline
 from groundswell.stages.topics.plan import plan_topics
 from groundswell.stages.topics.stage import run_topics
 from groundswell.times import Period

@@ -3,12 +3,12 @@
 import shutil
 from contextlib import contextmanager
 
-from groundswell import pipeline
 from groundswell.config import load_settings
 from groundswell.lake import Lake
 from groundswell.lake.posts import PostStore
-from groundswell.query.tables import read_table
+from groundswell.lake.query.tables import read_table
 from groundswell.report import write_report
+from groundswell.stages import pipeline
 from support.happenings import FLOOD, QUAKE, burst, chatter
 from support.posts import frame
 

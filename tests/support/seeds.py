@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 
 from groundswell.config.seeds import SeedSettings
-from groundswell.seeds import Subject, rank_candidates
+from groundswell.stages.seeds.method import Subject, rank_candidates
 
 QUERY = "lagos river flood"
 START = datetime(2024, 5, 1, tzinfo=UTC)

@@ -6,10 +6,9 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from groundswell import gates
 from groundswell.config import load_settings
 from groundswell.crawl import crawl
-from groundswell.lake import Lake
+from groundswell.lake import Lake, gates
 from groundswell.lake.posts import PostStore
 from support.loopback import quick_net
 from support.services import SECRETS

@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 
 from groundswell.config import load_settings
-from groundswell.engines import open_engine
 from groundswell.lake.ledger import Ledger
 from groundswell.lake.streams import Stream
+from groundswell.runtime.engines import open_engine
+from groundswell.stages.stories.method.frequencies import Frequencies
+from groundswell.stages.stories.method.reference import Reference
+from groundswell.stages.stories.method.terms import count_terms
 from groundswell.stages.stories.stage import advance, pending
-from groundswell.stories.frequencies import Frequencies
-from groundswell.stories.reference import Reference
-from groundswell.stories.terms import count_terms
 from groundswell.times import Period
 from support.posts import at, post
 from support.streams import Trial

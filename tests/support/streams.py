@@ -6,11 +6,11 @@ from uuid import uuid4
 from hypothesis import strategies as st
 
 from groundswell.config import load_settings
-from groundswell.engines import open_engine
 from groundswell.lake import Lake
 from groundswell.lake.posts import PostStore
+from groundswell.lake.query.tables import read_table
 from groundswell.lake.streams import Stream
-from groundswell.query.tables import read_table
+from groundswell.runtime.engines import open_engine
 from groundswell.stages.topics.plan import plan_topics
 from groundswell.stages.topics.stage import run_topics
 from groundswell.times import Period

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from groundswell.config import load_settings
-from groundswell.events.matrix import WordMatrix
-from groundswell.events.rules import LIKELY
-from groundswell.events.state import State
-from groundswell.events.tracker import Tracker
-from groundswell.events.words import hashed
+from groundswell.stages.events.method.matrix import WordMatrix
+from groundswell.stages.events.method.rules import LIKELY
+from groundswell.stages.events.method.state import State
+from groundswell.stages.events.method.tracker import Tracker
+from groundswell.stages.events.method.words import hashed
 from groundswell.times import Grid
 from support.happenings import WORDS
 from support.posts import frame, post

@@ -6,10 +6,10 @@ from datetime import timedelta
 import polars as pl
 
 from groundswell.config.voices import VoiceSettings
-from groundswell.contracts import contract
+from groundswell.lake.contracts import contract
+from groundswell.stages.voices.method.crowd import Crowd, Scene
+from groundswell.stages.voices.method.ranking import rank_voices
 from groundswell.text.extract import links, mentions
-from groundswell.voices.crowd import Crowd, Scene
-from groundswell.voices.ranking import rank_voices
 from support.seeds import ARTICLE, START
 
 WORDS = sorted(set(ARTICLE.lower().replace(",", "").replace(".", "").split()))

@@ -8,8 +8,8 @@ from hypothesis import settings as examples
 from hypothesis import strategies as st
 
 from groundswell.config.tags import TagSettings
-from groundswell.tags import columns_needed, fold, spellings, tag_posts
-from groundswell.tags.folding import fold_all
+from groundswell.text.tags import columns_needed, fold, spellings, tag_posts
+from groundswell.text.tags.folding import fold_all
 
 SCHEMA = pa.schema({"title": pa.string(), "text": pa.string(), "tags": pa.list_(pa.string()), "language": pa.string()})
 FRAGMENTS = [

@@ -3,7 +3,7 @@ import pyarrow as pa
 import pytest
 
 from groundswell.config.tags import TagSettings
-from groundswell.topics.labels import label_topics
+from groundswell.stages.topics.method.labels import label_topics
 
 SCHEMA = pa.schema({"title": pa.string(), "text": pa.string(), "tags": pa.list_(pa.string()), "language": pa.string()})
 MARATHON = [

@@ -6,11 +6,11 @@ import polars as pl
 import pytest
 from deltalake import DeltaTable
 
-from groundswell.engines import LocalEngine
 from groundswell.errors import GateError, SettingsError
 from groundswell.lake.delta import StoreTable
-from groundswell.lake.results import SliceUpdate
-from groundswell.query.tables import read_table
+from groundswell.lake.query.tables import read_table
+from groundswell.runtime.engines import LocalEngine
+from groundswell.runtime.slice_updates import SliceUpdate
 from groundswell.stages.topics import count_tasks, rank_tasks
 from groundswell.stages.topics.compute import compute
 from groundswell.stages.topics.publish import gate_staged, publish

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
 
-from groundswell.topics import surprise_history
+from groundswell.stages.topics.method import surprise_history
 from support.posts import at, post
 from support.streams import Trial, tagged_posts, topic_settings
 

@@ -9,16 +9,16 @@ import polars as pl
 import pytest
 
 from groundswell import GateError, Groundswell
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
+from groundswell.app.scheduled import topics as scheduled
 from groundswell.config import load_settings
-from groundswell.engines import LocalEngine
 from groundswell.errors import SettingsError
 from groundswell.lake import Lake
 from groundswell.lake.posts import PostStore
 from groundswell.lake.seal import Seal, write_seal
-from groundswell.maintenance import maintain
-from groundswell.monitoring.alerts import raise_alerts
-from groundswell.scheduled import topics as scheduled
+from groundswell.ops.maintenance import maintain
+from groundswell.ops.monitoring.alerts import raise_alerts
+from groundswell.runtime.engines import LocalEngine
 from groundswell.stages.topics import rank_tasks
 from groundswell.stages.topics.compute import compute
 from groundswell.stages.topics.publish import gate_staged, publish

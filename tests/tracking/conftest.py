@@ -1,6 +1,6 @@
 import pytest
 
-from groundswell import gates
+from groundswell.lake import gates
 from support.collecting import quick_gates  # noqa: F401
 from support.following import Network
 

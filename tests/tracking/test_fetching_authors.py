@@ -19,9 +19,9 @@ from support.services_crawling import on_disk
 EVERYTHING = ["lookup", "statuses", "statuses", "followers", "following"]
 DYING = """
 import json, sys, types
-from groundswell import gates
+from groundswell.lake import gates
 from groundswell.config import load_settings
-from groundswell.tracking import asking, flow
+from groundswell.crawl.tracking import asking, flow
 gates.warm_up, gates.verdict.validate = lambda: None, lambda *_: types.SimpleNamespace(success=True)
 asking.SECONDS_A_COMMIT = 0
 flow.fetch_authors(load_settings(overrides=json.loads(sys.argv[1])))

@@ -7,17 +7,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from groundswell import Groundswell
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
+from groundswell.app.scheduled import voices as tasks
 from groundswell.crawl import crawl
-from groundswell.expand import fetch_links_of_voices
+from groundswell.crawl.expand import fetch_links_of_voices
+from groundswell.crawl.tracking.choosing import swapped
+from groundswell.crawl.tracking.summary import Swap
 from groundswell.lake.posts import PostStore
-from groundswell.links.leads import UNPROVEN
-from groundswell.scheduled import voices as tasks
 from groundswell.sources.base import SourceError
+from groundswell.stages.collections.links.leads import UNPROVEN
 from groundswell.stages.collections.openings import close_by_hand
 from groundswell.stages.collections.records import frame
-from groundswell.tracking.choosing import swapped
-from groundswell.tracking.summary import Swap
 from support.collecting import prose
 from support.following import Following, bare
 from support.loopback import Loopback, Reply

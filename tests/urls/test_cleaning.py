@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from groundswell.urls.crawl import crawl_url
-from groundswell.urls.web import web_url
+from groundswell.text.urls.crawl import crawl_url
+from groundswell.text.urls.web import web_url
 
 PAGE = "https://news.example/a-b_c?id=7&q=a%2Fb"
 

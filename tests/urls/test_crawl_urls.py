@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from groundswell.urls.crawl import crawl_url
-from groundswell.urls.domains import domains
-from groundswell.urls.keys import url_key
-from groundswell.urls.social import SocialPost, is_social, social_post
+from groundswell.text.urls.crawl import crawl_url
+from groundswell.text.urls.domains import domains
+from groundswell.text.urls.keys import url_key
+from groundswell.text.urls.social import SocialPost, is_social, social_post
 
 
 def key(link):

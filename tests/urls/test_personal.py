@@ -1,9 +1,9 @@
 import polars as pl
 import pytest
 
-from groundswell.urls.owners import owners
-from groundswell.urls.personal import are_personal
-from groundswell.urls.wrappers import unwrapped
+from groundswell.text.urls.owners import owners
+from groundswell.text.urls.personal import are_personal
+from groundswell.text.urls.wrappers import unwrapped
 
 PERSONAL = """sh.reddit.com/user/jane de.reddit.com/r/news/comments/ab/x/ i.reddit.com/U/Jane www.reddit.com/gallery/ab
     redlib.example/r/news/comments/ab/ toot.example/users/jane toot.example/@jane/media toot.example/@jane/with_replies

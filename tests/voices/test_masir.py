@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from groundswell.collections.areas import Area
+from groundswell.stages.collections.method.areas import Area
 from support.voices import column, post, ranking
 
 NAMES = list("abcdefg")

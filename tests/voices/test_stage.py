@@ -5,23 +5,23 @@ import tomllib
 import polars as pl
 import pytest
 
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
 from groundswell.config import load_settings
 from groundswell.config.voices import MasirWeights
-from groundswell.engines import open_engine
 from groundswell.errors import GateError
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.forgotten import ASKED, Forgotten
 from groundswell.lake.ledger import Ledger
 from groundswell.lake.posts import PostStore
+from groundswell.lake.query.tables import read_table
 from groundswell.lake.streams import Stream
-from groundswell.pipeline import stage
-from groundswell.query.tables import read_table
-from groundswell.seeds.reasons import PROMINENT
+from groundswell.runtime.engines import open_engine
+from groundswell.stages.pipeline import stage
+from groundswell.stages.seeds.method.reasons import PROMINENT
 from groundswell.stages.voices.current import current_voices
+from groundswell.stages.voices.method.masir import TERMS
 from groundswell.stages.voices.stage import pending
 from groundswell.times import ALL_TIME
-from groundswell.voices.masir import TERMS
 from support.voices import column, edges, frame, post, words
 
 AREA = '{"type": "Polygon", "coordinates": [[[3, 6], [4, 6], [4, 7], [3, 7], [3, 6]]]}'
@@ -143,7 +143,7 @@ def test_a_forgotten_author_leaves_every_day(stream):
 
 def test_a_failed_gate_publishes_nothing(stream, monkeypatch):
     before = read_table(stream.lake, "voices")
-    monkeypatch.setattr("groundswell.voices.witness.score", lambda: pl.lit(-1.0))
+    monkeypatch.setattr("groundswell.stages.voices.method.witness.score", lambda: pl.lit(-1.0))
     with pytest.raises(GateError, match="score is at least 0"):
         run(opened(**{"voices.radius_km": 50}))
     assert read_table(stream.lake, "voices").equals(before)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from groundswell.gates import evidence
+from groundswell.lake.gates import evidence
 from support.seeds import START
 from support.voices import column, post, ranking, words
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from groundswell.cli.main import main
+from groundswell.app.cli.main import main
 from groundswell.config import load_settings
 from groundswell.errors import InputError
 from groundswell.ingest import ingest

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+from groundswell.config.hosts import checked_host_rule
 from groundswell.config.section import CommaSeparated, Duration, Section
-from groundswell.urls.hosts import checked_host_rule
 
 
 def _fit_for_a_header(contact: str) -> str:

@@ -10,11 +10,11 @@ from typing import Any
 
 import polars as pl
 
-from groundswell.contracts import contract
 from groundswell.crawl import rechecks, storing
 from groundswell.crawl.guard import FORGOTTEN, Guard
 from groundswell.crawl.journal import Journal
 from groundswell.crawl.loop import Walker
+from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
 from groundswell.sources.base import Cursor, Page, Source
 from groundswell.sources.records.harvest import NOT_PUBLIC, OPTED_OUT, Harvest

@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from groundswell.engines import LocalEngine
 from groundswell.lake import Lake
 from groundswell.net import Client, FetchError, Request, StatusError
 from groundswell.net.client import WORTH_RETRYING
@@ -73,7 +72,7 @@ class Walker:
         if isinstance(step, Listen):
             return await self._listen(step)
         downloads.close()
-        target: Path = downloads.enter_context(self.lake.staging(LocalEngine())) / "download"
+        target: Path = downloads.enter_context(self.lake.staging(is_local=True)) / "download"
         (await self.client.download(step.request, target)).raise_for_status()
         return target
 

@@ -13,16 +13,15 @@ from typing import Any
 
 import polars as pl
 
-from groundswell import gates
 from groundswell.config import Settings
-from groundswell.contracts import contract
 from groundswell.crawl import rechecks
 from groundswell.crawl.catalog import chosen, crawl_lease, source_class
 from groundswell.crawl.keeping import Keeper, Lane
 from groundswell.crawl.loop import Budget, Walker, run
 from groundswell.crawl.priority import most_urgent_first
 from groundswell.errors import GroundswellError, LakeError
-from groundswell.lake import Lake
+from groundswell.lake import Lake, gates
+from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.posts import AMBIENT
 from groundswell.net import Client, ThrottledError

@@ -6,10 +6,9 @@ from dataclasses import replace
 
 import polars as pl
 
-from groundswell import gates
 from groundswell.ingest.batch import Batch
 from groundswell.ingest.completion import complete
-from groundswell.lake import Lake
+from groundswell.lake import Lake, gates
 from groundswell.lake.forgotten import note_gone
 from groundswell.lake.posts import AMBIENT, COUNTS, KEY, PostStore
 from groundswell.sources.records.harvest import Harvest, posts_by

@@ -7,8 +7,8 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
-from groundswell.contracts import contract
 from groundswell.ingest.spool import Part, conformed, read_parts
+from groundswell.lake.contracts import contract
 from groundswell.lake.versions import COUNTS, KEY, UNSTATED, completed, earlier, unstated
 
 CHUNK_ROWS = 1_200_000

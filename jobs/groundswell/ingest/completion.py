@@ -8,11 +8,11 @@ from html.entities import html5
 import polars as pl
 from polars_hash import CryptographicHashingNameSpace
 
-from groundswell.contracts import contract
 from groundswell.ingest import limits
 from groundswell.ingest.batch import Batch
 from groundswell.ingest.cells import REJECT_SCHEMA
 from groundswell.ingest.columns import ACCOUNT, ACCOUNT_PARTS, PROSE, PROTECTED
+from groundswell.lake.contracts import contract
 from groundswell.lake.copies import IS_TWEET, NO_SOURCE, TWITTER
 from groundswell.lake.versions import UNSTATED
 from groundswell.sources.records.harvest import NOT_PUBLIC

@@ -6,13 +6,13 @@ from functools import cached_property, partial
 
 import polars as pl
 
-from groundswell.contracts import contract
 from groundswell.ingest import values
 from groundswell.ingest.batch import Batch, Reading
 from groundswell.ingest.cells import REJECT_SCHEMA, Cells
 from groundswell.ingest.columns import ACCOUNT_PARTS, CLOCK, HREF, LINK_PARTS, MINUTE, SHARED, TIME_PARTS, ZONE, Columns
 from groundswell.ingest.completion import ATTACHED, BAD_VALUES
 from groundswell.ingest.date_order import settle_order
+from groundswell.lake.contracts import contract
 from groundswell.lake.versions import FIELDS, FOUND_IN_TEXT, IDENTIFYING, unstated
 from groundswell.text.dates import TIMESTAMP, in_utc, parse_times, short_dates
 

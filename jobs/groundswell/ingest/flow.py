@@ -11,9 +11,7 @@ from pathlib import Path
 
 import polars as pl
 
-from groundswell import gates
 from groundswell.config import Settings
-from groundswell.engines import Engine, open_engine
 from groundswell.errors import InputError, LakeError
 from groundswell.ingest.accounts import note_accounts, note_notices, remove_gone
 from groundswell.ingest.batch import Reading
@@ -24,6 +22,7 @@ from groundswell.ingest.files import find_files
 from groundswell.ingest.numbering import refuse_shared_ids
 from groundswell.ingest.spool import KINDS, TABLES, Part, Spooled, read_parts, scan, spool_file
 from groundswell.ingest.summary import IngestSummary
+from groundswell.lake import gates
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.files import replacing
 from groundswell.lake.layout import Lake
@@ -31,6 +30,7 @@ from groundswell.lake.posts import PostStore
 from groundswell.lake.s3.path import S3Path
 from groundswell.lake.versions import UNSTATED
 from groundswell.progress import progress
+from groundswell.runtime.engines import Engine, open_engine
 from groundswell.times import Period
 
 MINUTE = timedelta(minutes=1)
@@ -80,7 +80,7 @@ def ingest(
 def _spool_folder(settings: Settings, engine: Engine) -> Iterator[Path]:
     """In the lake's own staging folder, where maintenance finds what a kill leaves."""
     if Lake.exists(settings):
-        with Lake.open(settings).staging(engine) as folder:
+        with Lake.open(settings).staging(is_local=engine.is_local) as folder:
             yield folder
         return
     lake = Lake.to_be(settings)
@@ -89,7 +89,7 @@ def _spool_folder(settings: Settings, engine: Engine) -> Iterator[Path]:
     try:
         with ExitStack() as held:
             try:
-                folder = held.enter_context(lake.staging(engine))
+                folder = held.enter_context(lake.staging(is_local=engine.is_local))
             except OSError as error:
                 raise LakeError(f"Cannot create a lake at {lake.root}: {error.strerror}.") from None
             yield folder

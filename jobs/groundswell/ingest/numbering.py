@@ -3,10 +3,10 @@
 import polars as pl
 
 from groundswell.authors import is_somebody
-from groundswell.contracts import contract
 from groundswell.errors import InputError
 from groundswell.ingest.chunks import Chunks, grouped
 from groundswell.ingest.spool import Spooled, read_parts
+from groundswell.lake.contracts import contract
 from groundswell.lake.forgotten import plain_name
 from groundswell.lake.posts import KEY, PostStore
 

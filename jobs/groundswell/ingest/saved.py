@@ -12,11 +12,11 @@ from itertools import accumulate
 import msgspec
 import polars as pl
 
-from groundswell.engines.processes import BYTES_WORTH_PROCESSES, submit_to
 from groundswell.errors import InputError
 from groundswell.ingest import limits
 from groundswell.ingest.batch import Batch, Format, Reading
 from groundswell.ingest.decoding import encoding_of, too_long
+from groundswell.runtime.engines.processes import BYTES_WORTH_PROCESSES, submit_to
 from groundswell.sources.records import bluesky, gdelt, hackernews, jetstream, mastodon, reddit, twitter
 from groundswell.sources.records.documents import BLANK, Lines, parsed
 from groundswell.sources.records.harvest import TOO_DEEP, Harvest

@@ -8,11 +8,11 @@ from uuid import uuid4
 
 import polars as pl
 
-from groundswell.contracts import contract
 from groundswell.errors import InputError
 from groundswell.ingest.batch import Batch, Reading
 from groundswell.ingest.completion import complete
 from groundswell.ingest.formats import FORMATS
+from groundswell.lake.contracts import contract
 from groundswell.lake.versions import UNSTATED
 from groundswell.progress import progress
 

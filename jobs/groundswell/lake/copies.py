@@ -6,7 +6,7 @@ import polars as pl
 
 from groundswell.lake.forgotten import Forgotten
 from groundswell.lake.versions import KEY
-from groundswell.urls.owners import owners
+from groundswell.text.urls.owners import owners
 
 NO_SOURCE, TWITTER = "file", "twitter"
 _LONG_NUMBER = r"^[0-9]{10,}$"

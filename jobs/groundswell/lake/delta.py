@@ -10,8 +10,8 @@ from deltalake import CommitProperties, DeltaTable, WriterProperties, write_delt
 from deltalake.exceptions import DeltaError, TableNotFoundError
 from deltalake.table import TableMerger
 
-from groundswell.contracts import contract
 from groundswell.errors import LakeError
+from groundswell.lake.contracts import contract
 from groundswell.lake.files import for_polars
 from groundswell.lake.layout import Lake
 from groundswell.lake.s3.connection import delta_options, told_plainly

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 import polars as pl
 from polars_hash import CryptographicHashingNameSpace
 
-from groundswell.contracts import contract
+from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.layout import Lake
-from groundswell.urls.owners import owners
+from groundswell.text.urls.owners import owners
 
 TABLE, ANY_SOURCE, ASKED, GONE = "forgotten", "*", "asked", "gone"
 

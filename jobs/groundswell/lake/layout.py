@@ -11,7 +11,6 @@ from filelock import FileLock, Timeout
 
 from groundswell.config import Settings
 from groundswell.config.s3_address import S3Address
-from groundswell.engines import Engine, LocalEngine
 from groundswell.errors import LakeError
 from groundswell.lake import marker
 from groundswell.lake.files import discard, local_folder
@@ -107,9 +106,9 @@ class Lake:
         return folder
 
     @contextmanager
-    def staging(self, engine: Engine | None = None) -> Iterator[Path]:
-        """For one process and the tasks of its `engine`. If all are on this machine, S3 is spared the round trips."""
-        if isinstance(self.root, S3Path) and (self.stages_alone or isinstance(engine, LocalEngine)):
+    def staging(self, *, is_local: bool = False) -> Iterator[Path]:
+        """For one process and its tasks. If all are on this machine, which `is_local` says, S3 is spared the trips."""
+        if isinstance(self.root, S3Path) and (self.stages_alone or is_local):
             with local_folder() as parent, told_plainly(self.root):
                 (folder := parent / _run_id(datetime.now(UTC))).mkdir()
                 yield folder

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from groundswell.contracts import contract
+from groundswell.lake.contracts import contract
 from groundswell.lake.files import replacing
 from groundswell.lake.layout import Lake
 from groundswell.times import ALL_TIME, Period

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import polars as pl
 
-from groundswell.contracts import contract
 from groundswell.errors import LakeError
 from groundswell.lake import marker
+from groundswell.lake.contracts import contract
 from groundswell.lake.files import replacing
 from groundswell.lake.layout import Lake
 from groundswell.lake.results import read_slice, write_slice

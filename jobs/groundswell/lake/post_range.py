@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from groundswell.contracts import contract
+from groundswell.lake.contracts import contract
 from groundswell.lake.files import for_pyarrow
 from groundswell.lake.posts import AMBIENT
 from groundswell.times import Grid, Ints, ranges

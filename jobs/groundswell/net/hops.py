@@ -11,7 +11,7 @@ from yarl import URL
 from groundswell.net.errors import RefusedError
 from groundswell.net.messages import Request
 from groundswell.net.secrets import SECRET_HEADER, USERINFO, Secrets, redacted
-from groundswell.urls.web import web_url
+from groundswell.text.urls.web import web_url
 
 
 @dataclass(frozen=True, repr=False)

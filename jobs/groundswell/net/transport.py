@@ -13,10 +13,10 @@ import aiohttp
 from aiohttp.abc import ResolveResult
 from yarl import URL
 
+from groundswell.config.hosts import HostList, is_public
 from groundswell.config.net import NetSettings
 from groundswell.net.errors import FetchError, RefusedError, TransientError
 from groundswell.net.hops import Hop
-from groundswell.urls.hosts import HostList, is_public
 from groundswell.warc.bodies import BodyError, BodyTooLargeError
 
 PRODUCT = "Groundswell"

@@ -11,7 +11,7 @@ from groundswell.net.secrets import redacted
 from groundswell.pages.reading import HTML, PDF, READABLE_TYPES, declared_type, read_content
 from groundswell.pages.rows import Row, located
 from groundswell.pages.workers import submit
-from groundswell.urls.web import web_url
+from groundswell.text.urls.web import web_url
 from groundswell.warc.bodies import BodyError
 from groundswell.warc.reader import Record
 from groundswell.warc.writer import digest_of

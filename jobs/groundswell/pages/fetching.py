@@ -8,16 +8,16 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from groundswell.gates import gate
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
+from groundswell.lake.gates import gate
 from groundswell.net import Client, FetchError, Request, Validators
 from groundswell.net.secrets import redacted
 from groundswell.pages.content import tidied
 from groundswell.pages.reading import read_content
 from groundswell.pages.rows import Row, located, page_frame
 from groundswell.pages.workers import submit
-from groundswell.urls.web import web_url
+from groundswell.text.urls.web import web_url
 from groundswell.warc.writer import Capture, Location
 
 STORED_EVERY = 2000

@@ -2,10 +2,10 @@
 
 import re
 
-from groundswell.links.post_links import account
 from groundswell.pages.reading import parse_html
 from groundswell.pages.scripts import script_target
-from groundswell.urls.web import web_url
+from groundswell.text.urls.post_links import account
+from groundswell.text.urls.web import web_url
 
 REFRESH = re.compile(r"\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:'([^']*)|\"([^\"]*)|(.+))", re.IGNORECASE)
 LONGEST_DELAY_SECONDS = 15

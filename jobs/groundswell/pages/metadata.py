@@ -14,7 +14,7 @@ from lxml.etree import _Element
 
 from groundswell.pages.content import Content, tidied
 from groundswell.text.dates import parse_date
-from groundswell.urls.web import web_url
+from groundswell.text.urls.web import web_url
 
 # Most trusted first. `ld:` marks JSON-LD, and `<name>` an element.
 TITLES = ("og:title", "ld:headline", "twitter:title", "<title>", "<h1>")

@@ -11,7 +11,7 @@ from groundswell.pages.content import Content
 from groundswell.pages.language import detect_language
 from groundswell.pages.main_text import main_blocks
 from groundswell.pages.metadata import base_url, read_metadata
-from groundswell.urls.web import web_url
+from groundswell.text.urls.web import web_url
 
 HTML, PDF = "text/html", "application/pdf"
 VAGUE_TYPES = ("", "application/octet-stream", "binary/octet-stream", "application/x-download")

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from groundswell.contracts import contract
+from groundswell.lake.contracts import contract
 from groundswell.warc.writer import Location
 
 Row = dict[str, Any]

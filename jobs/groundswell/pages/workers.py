@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from itertools import count
 from typing import Any
 
-from groundswell.engines.processes import Result, submit_to
+from groundswell.runtime.engines.processes import Result, submit_to
 
 # Starting the processes takes about as long as reading this many pages.
 READ_IN_PLACE = 150

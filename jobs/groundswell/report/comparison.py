@@ -6,11 +6,11 @@ from functools import partial
 
 import polars as pl
 
-from groundswell.profiles.comparing import COMPARED, comparable_values, distances
 from groundswell.report.inputs import Inputs, Row
 from groundswell.report.rendering import Renderer
 from groundswell.report.site import Files, Site
 from groundswell.report.subjects import Subject
+from groundswell.stages.profiles.method.comparing import COMPARED, comparable_values, distances
 
 MOST_COMPARED, FEWEST_AXES, RADIUS = 24, 3, 100
 # Zero is a small ring, or a shape with a few zeros would fall into lines.

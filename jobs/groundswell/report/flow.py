@@ -7,8 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from groundswell.config import Settings
+from groundswell.lake.query.tables import open_for_reading
 from groundswell.lake.streams import Stream
-from groundswell.query.tables import open_for_reading
 from groundswell.report.comparison import write_comparison
 from groundswell.report.health import read_health
 from groundswell.report.inputs import Inputs

@@ -7,12 +7,12 @@ from itertools import groupby
 
 import polars as pl
 
-from groundswell.crawl.health import status
+from groundswell.curation.findings.stops import stops_outside_ledger
 from groundswell.lake.delta import StoreTable
-from groundswell.monitoring.gates import stops_outside_ledger
-from groundswell.query.tables import read_table
+from groundswell.lake.query.tables import read_table
 from groundswell.report.inputs import Inputs, Row
 from groundswell.report.windows import COMPUTED, MISSING, Window
+from groundswell.sources.health import status
 from groundswell.stages.topics.holding import findings, held_windows
 
 DAY = timedelta(days=1)

@@ -10,13 +10,13 @@ from typing import Any
 
 import polars as pl
 
-from groundswell.contracts import contract
+from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.files import replacing
 from groundswell.lake.layout import day_of
+from groundswell.lake.query.tables import table_files
 from groundswell.lake.results import read_result, read_slice
 from groundswell.lake.streams import Stream
-from groundswell.query.tables import table_files
 from groundswell.times import Grid
 
 Row = dict[str, Any]

@@ -11,7 +11,7 @@ from groundswell.lake.marker import SIMULATED_SIGN
 from groundswell.lake.streams import Stream
 from groundswell.report.inputs import Row, digest
 from groundswell.text.counts import counted
-from groundswell.urls.web import web_url
+from groundswell.text.urls.web import web_url
 
 PACKAGE = Path(__file__).parent
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from groundswell.query.outcomes import LEADING, STANDING_ID, with_outcomes
-from groundswell.query.tables import read_table
+from groundswell.curation.findings.outcomes import LEADING, STANDING_ID, with_outcomes
+from groundswell.lake.query.tables import read_table
 from groundswell.report.inputs import Inputs, Row
 from groundswell.times import EPOCH
 

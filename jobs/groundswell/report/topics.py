@@ -7,7 +7,7 @@ from functools import partial
 
 import polars as pl
 
-from groundswell.query.standing import CHANCE, STANDS_OUT, with_standing
+from groundswell.curation.findings.standing import CHANCE, STANDS_OUT, with_standing
 from groundswell.report.inputs import Inputs, Row, days_between, digest, post_keys
 from groundswell.report.rendering import cut, link, post_text, script
 from groundswell.report.site import Files, Site

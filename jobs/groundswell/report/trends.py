@@ -11,7 +11,7 @@ from groundswell.lake.posts import AMBIENT
 from groundswell.report.inputs import Inputs, days_between, read_file
 from groundswell.report.windows import COMPUTED, Window
 from groundswell.stages.collections.state import midnight
-from groundswell.tags import columns_needed, tag_posts
+from groundswell.text.tags import columns_needed, tag_posts
 
 TREND_WINDOWS = 24
 MOST_TAGGED_AN_HOUR = 2_000

@@ -10,8 +10,8 @@ from typing import Any
 import polars as pl
 
 from groundswell.config.crawl import CcNewsOptions
-from groundswell.contracts import contract
 from groundswell.errors import InputError
+from groundswell.lake.contracts import contract
 from groundswell.net import Request
 from groundswell.pages import Row, archived_pages, page_frame, posts_of
 from groundswell.sources.base import Asking, Cursor, Download, Page, Source, Steps, unarchived

@@ -1,1 +1,1 @@
-"""Stages: they plan slices of work, run the methods on an engine, and publish behind the gate."""
+"""One folder a stage. Its pure method is in `method`, and `stage.py` declares it."""

@@ -1,1 +1,1 @@
-"""Pure helpers for text."""
+"""Pure helpers: words, tags, queries, dates, addresses and places."""

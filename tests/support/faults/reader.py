@@ -10,7 +10,7 @@ from functools import cache
 import polars as pl
 from deltalake import DeltaTable
 
-from groundswell.contracts import contract
+from groundswell.lake.contracts import contract
 from support.lakes import OF_THE_RUN
 
 CLOCK_TIMES = ("revised_at", "deleted_at", "forgotten_at", "opened_at")

@@ -22,8 +22,8 @@ LOADED_LATE = (*(f"groundswell.{name}" for name in OWN), "pandas", "pyarrow.data
 
 def shorten_gates():
     """A gate that passes writes nothing, so Great Expectations sees only rows that a contract's checks suspect."""
-    from groundswell import contracts, gates
-    from groundswell.gates import verdict
+    from groundswell.lake import contracts, gates
+    from groundswell.lake.gates import verdict
 
     validate = verdict.validate
 
@@ -37,13 +37,13 @@ def shorten_gates():
 def warm():
     from numba.core.registry import cpu_target
 
-    from groundswell import contracts
-    from groundswell.gates import suite
+    from groundswell.lake import contracts
+    from groundswell.lake.gates import suite
 
     suite._batch_definition() if "--whole-gates" in sys.argv else shorten_gates()
     for name in LOADED_LATE:
         import_module(name)
-    for name in import_module("groundswell.pipeline").STAGES:
+    for name in import_module("groundswell.stages.pipeline").STAGES:
         import_module(f"groundswell.stages.{name}.stage")
     for name in contracts.table_names():
         contracts.contract(name)
@@ -100,7 +100,7 @@ def watch(order):
 
 
 def carry_out(order):
-    from groundswell.cli.main import main
+    from groundswell.app.cli.main import main
 
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     os.dup2(os.open(order["stderr"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 2)

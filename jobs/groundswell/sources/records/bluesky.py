@@ -10,16 +10,7 @@ import polars as pl
 import pyarrow as pa
 
 from groundswell.sources.records.documents import Lines, Object, harvest_nested
-from groundswell.sources.records.harvest import (
-    NO_TEXT,
-    OPTED_OUT,
-    TIME,
-    Basket,
-    Count,
-    Harvest,
-    seconds,
-    table_of,
-)
+from groundswell.sources.records.harvest import NO_TEXT, OPTED_OUT, TIME, Basket, Count, Harvest, seconds, table_of
 
 SOURCE = "bluesky"
 POST, PROFILE = "app.bsky.feed.post", "app.bsky.actor.profile"

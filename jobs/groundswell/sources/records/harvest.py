@@ -11,7 +11,7 @@ import msgspec
 import polars as pl
 import pyarrow as pa
 
-from groundswell.contracts import contract
+from groundswell.lake.contracts import contract
 
 Record = TypeVar("Record")
 Count = Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)]

@@ -19,16 +19,7 @@ from groundswell.sources.records.bluesky import (
     with_posts,
 )
 from groundswell.sources.records.documents import Lines, is_json, parsed, reject_line
-from groundswell.sources.records.harvest import (
-    BROKEN,
-    MALFORMED,
-    NOT_POSTS,
-    Basket,
-    Count,
-    Harvest,
-    seconds,
-    table_of,
-)
+from groundswell.sources.records.harvest import BROKEN, MALFORMED, NOT_POSTS, Basket, Count, Harvest, seconds, table_of
 
 # An account in one of these states is still public. Only its host is having trouble.
 PASSING_STATES = ("desynchronized", "throttled")

@@ -8,25 +8,25 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from groundswell.collections.areas import Area
-from groundswell.collections.classes import parent_rows
-from groundswell.collections.literals import literals_in
-from groundswell.collections.membership import Circumstances, Membership, event_members, members
-from groundswell.collections.queries import Query
-from groundswell.collections.terms import Terms
-from groundswell.contracts import contract
-from groundswell.gates import Evidence, evidence
 from groundswell.lake import Lake
+from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
+from groundswell.lake.gates import Evidence, evidence
 from groundswell.lake.posts import AMBIENT, KEY
 from groundswell.lake.results import ResultTable, read_results, write_slice
-from groundswell.links.sightings import BY_AUTHOR
-from groundswell.places import geocode
+from groundswell.runtime.spilling import spilled
+from groundswell.stages.collections.links.sightings import BY_AUTHOR
+from groundswell.stages.collections.method.areas import Area
+from groundswell.stages.collections.method.classes import parent_rows
+from groundswell.stages.collections.method.membership import Circumstances, Membership, event_members, members
+from groundswell.stages.collections.method.terms import Terms
 from groundswell.stages.collections.plan import DAY, Collection
 from groundswell.stages.collections.spells import by_voices
 from groundswell.stages.collections.state import Day, midnight, staged_file
-from groundswell.stages.spilling import spilled
-from groundswell.tags.arrays import Flags, Ints
+from groundswell.text.places import geocode
+from groundswell.text.queries.literals import literals_in
+from groundswell.text.queries.query import Query
+from groundswell.text.tags.arrays import Flags, Ints
 from groundswell.times import Period
 
 

@@ -9,31 +9,31 @@ from pathlib import Path
 
 import polars as pl
 
-from groundswell.collections.areas import Area
-from groundswell.collections.matching import share_in
-from groundswell.collections.opening import Row, end_of
-from groundswell.contracts import contract
-from groundswell.gates import Evidence, evidence
+from groundswell.config.hosts import HostList
+from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.files import for_polars
 from groundswell.lake.forgotten import Forgotten
+from groundswell.lake.gates import Evidence, evidence
 from groundswell.lake.posts import KEY, PostStore
 from groundswell.lake.results import write_slice
 from groundswell.lake.streams import Stream
-from groundswell.links import post_links
-from groundswell.links.candidates import Background, candidates, reference_text
-from groundswell.links.joins import with_matches
-from groundswell.links.leads import in_leads, judged
-from groundswell.links.sightings import addressed, in_found_links, in_posts, with_posts_replaced
-from groundswell.places import distance_km, place_named
-from groundswell.seeds.terms import address_words
+from groundswell.stages.collections.links.candidates import Background, candidates, reference_text
+from groundswell.stages.collections.links.joins import with_matches
+from groundswell.stages.collections.links.leads import in_leads, judged
+from groundswell.stages.collections.links.sightings import addressed, in_found_links, in_posts, with_posts_replaced
+from groundswell.stages.collections.method.areas import Area
+from groundswell.stages.collections.method.matching import share_in
+from groundswell.stages.collections.method.opening import Row, end_of
 from groundswell.stages.collections.plan import DAY, Collection
 from groundswell.stages.collections.spells import by_voices
 from groundswell.stages.collections.state import Made, midnight, staged_file
 from groundswell.stages.stories.leads import first_reports
+from groundswell.text.places import distance_km, place_named
+from groundswell.text.urls import post_links
+from groundswell.text.urls.domains import domains
+from groundswell.text.urls.words import address_words
 from groundswell.times import ALL_TIME, Period
-from groundswell.urls.domains import domains
-from groundswell.urls.hosts import HostList
 
 MOST_WORDS = 30
 PLACE_SAMPLE = 200

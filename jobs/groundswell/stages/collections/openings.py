@@ -5,17 +5,17 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from groundswell.collections.areas import Area
-from groundswell.collections.choosing import deserving
-from groundswell.collections.opening import Row, followed
-from groundswell.collections.queries import checked_query
-from groundswell.contracts import contract
 from groundswell.errors import InputError, suggestion
 from groundswell.lake import Lake
+from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
+from groundswell.lake.query.tables import read_table
 from groundswell.lake.streams import Stream
-from groundswell.query.tables import read_table
+from groundswell.stages.collections.method.areas import Area
+from groundswell.stages.collections.method.choosing import deserving
+from groundswell.stages.collections.method.opening import Row, followed
 from groundswell.stages.collections.records import frame, keep
+from groundswell.text.queries.query import checked_query
 
 LEASE = "openings"
 

@@ -8,20 +8,20 @@ from pathlib import Path
 
 import polars as pl
 
-from groundswell.collections.opening import Row, end_of
-from groundswell.collections.strays import possible_days, usual_days
 from groundswell.lake.contents import version_of, versions_by_folder
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.layout import day_of
 from groundswell.lake.posts import AMBIENT
+from groundswell.lake.query.tables import read_table, table_files
 from groundswell.lake.seal import read_seal
 from groundswell.lake.streams import Stream
-from groundswell.query.tables import read_table, table_files
+from groundswell.stages.collections.method.opening import Row, end_of
 from groundswell.stages.collections.spells import read_spells, within
 from groundswell.stages.collections.state import Made, midnight, read_state
 from groundswell.stages.topics.holding import held_steps
+from groundswell.text.strays import possible_days, usual_days
+from groundswell.text.urls.crawl import ADDRESS_REVISION
 from groundswell.times import Grid, Period
-from groundswell.urls.crawl import ADDRESS_REVISION
 
 DAY = timedelta(days=1)
 

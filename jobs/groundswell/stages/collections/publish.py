@@ -8,8 +8,9 @@ import polars as pl
 
 from groundswell.lake.files import put_in_place
 from groundswell.lake.ledger import Ledger
+from groundswell.lake.query.tables import read_table
 from groundswell.lake.results import write_slice
-from groundswell.query.tables import read_table
+from groundswell.runtime.daily import by_collection
 from groundswell.stages.collections.list_tasks import ListTask
 from groundswell.stages.collections.plan import Plan, digest
 from groundswell.stages.collections.state import (
@@ -21,7 +22,6 @@ from groundswell.stages.collections.state import (
     staged_file,
     write_state,
 )
-from groundswell.stages.daily import by_collection
 
 STAGE = "collections"
 

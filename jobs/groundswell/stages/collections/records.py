@@ -2,11 +2,11 @@
 
 import polars as pl
 
-from groundswell.collections.opening import Row
-from groundswell.contracts import contract
-from groundswell.gates import gate
 from groundswell.lake import Lake
+from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
+from groundswell.lake.gates import gate
+from groundswell.stages.collections.method.opening import Row
 
 
 def frame(table: str, rows: list[Row]) -> pl.DataFrame:

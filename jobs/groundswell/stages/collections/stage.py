@@ -7,29 +7,22 @@ from pathlib import Path
 
 import polars as pl
 
-from groundswell.engines import Engine
 from groundswell.errors import GateError
-from groundswell.gates import Evidence, check, gate, warm_up
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
+from groundswell.lake.gates import Evidence, check, gate, warm_up
 from groundswell.lake.posts import AMBIENT
 from groundswell.lake.streams import Stream
+from groundswell.runtime.engines import Engine
+from groundswell.runtime.work import Work
 from groundswell.stages.collections.day_tasks import DayTask, find_members, needs_words
 from groundswell.stages.collections.list_tasks import ListTask, make_lists
 from groundswell.stages.collections.openings import following_events
 from groundswell.stages.collections.plan import DAY, Collection, Plan, plan_collections
 from groundswell.stages.collections.publish import STAGE, publish, record
 from groundswell.stages.collections.records import frame
-from groundswell.stages.collections.state import (
-    Day,
-    Made,
-    midnight,
-    read_state,
-    slice_file,
-    staged_file,
-)
+from groundswell.stages.collections.state import Day, Made, midnight, read_state, slice_file, staged_file
 from groundswell.stages.collections.tagging import tag_days
-from groundswell.stages.work import Work
 from groundswell.times import Period
 
 
@@ -43,7 +36,7 @@ def advance(stream: Stream, period: Period, engine: Engine) -> str:
             return "Collections: nothing to compute."
         warm_up()
         days = {day for collection in stale for day in collection.days_to_make}
-        with lake.staging(engine) as folder:
+        with lake.staging(is_local=engine.is_local) as folder:
             try:
                 tasks, rows = _computed(plan, stale, engine, folder)
             except GateError as error:

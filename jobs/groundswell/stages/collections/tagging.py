@@ -8,11 +8,11 @@ from pathlib import Path
 
 import polars as pl
 
-from groundswell.collections.terms import COLUMNS, TaggedBatch
-from groundswell.engines import Engine
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
-from groundswell.stages.spilling import spill
+from groundswell.runtime.engines import Engine
+from groundswell.runtime.spilling import spill
+from groundswell.stages.collections.method.terms import COLUMNS, TaggedBatch
 
 POSTS_A_BATCH = 150_000
 

@@ -9,9 +9,9 @@ import polars as pl
 import zstandard
 from msgspec import msgpack
 
-from groundswell.events.state import State
 from groundswell.lake import Lake
 from groundswell.lake.files import replacing
+from groundswell.stages.events.method.state import State
 
 # Raise this when a release changes what tracking gives or a checkpoint holds. It then starts from the first window.
 REVISION = 2

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import polars as pl
 
-from groundswell.contracts import contract
-from groundswell.engines import Engine
-from groundswell.events.describe import described
-from groundswell.events.tracker import Rise, Tracker
-from groundswell.events.words import COLUMNS
 from groundswell.hashing import stable_hash
+from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.layout import day_of
 from groundswell.lake.posts import KEY
 from groundswell.lake.streams import Stream
+from groundswell.runtime.engines import Engine
+from groundswell.stages.events.method.describe import described
+from groundswell.stages.events.method.tracker import Rise, Tracker
+from groundswell.stages.events.method.words import COLUMNS
 
 TYPICAL_POSTS, EARLY_POSTS = 40, 300
 # Above this, posts are equally typical. The very best fits are all those with the event's hashtag.

@@ -5,9 +5,9 @@ from uuid import uuid4
 
 import polars as pl
 
-from groundswell.contracts import contract
 from groundswell.errors import GateError
-from groundswell.gates import gate
+from groundswell.lake.contracts import contract
+from groundswell.lake.gates import gate
 from groundswell.lake.layout import day_of
 from groundswell.lake.ledger import Ledger
 from groundswell.lake.results import ResultTable, read_slice, write_slice

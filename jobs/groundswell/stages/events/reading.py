@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from groundswell.config.tags import TagSettings
-from groundswell.events.matrix import WordMatrix
-from groundswell.events.moment import Claim
-from groundswell.events.rules import LIKELY
-from groundswell.events.words import COLUMNS, hashed
 from groundswell.hashing import stable_hash
 from groundswell.lake.post_range import PostRange
 from groundswell.lake.timeline import Timeline
+from groundswell.stages.events.method.matrix import WordMatrix
+from groundswell.stages.events.method.moment import Claim
+from groundswell.stages.events.method.rules import LIKELY
+from groundswell.stages.events.method.words import COLUMNS, hashed
 
 # The tracker sees at most this many posts an hour. An event with a thousandth of a stream's posts still shows.
 SAMPLED_AN_HOUR = 5_000

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from groundswell.engines import Engine
-from groundswell.events.state import Subject
-from groundswell.events.tracker import Tracker
 from groundswell.lake.streams import Stream
 from groundswell.lake.timeline import Timeline
 from groundswell.progress import progress
+from groundswell.runtime.engines import Engine
 from groundswell.stages.events.checkpoints import Checkpoints, boundaries, pack
+from groundswell.stages.events.method.state import Subject
+from groundswell.stages.events.method.tracker import Tracker
 from groundswell.stages.events.reading import SampleTask, plan_sampling
 
 

@@ -2,16 +2,16 @@
 
 import polars as pl
 
-from groundswell.engines import Engine
-from groundswell.gates import warm_up
+from groundswell.lake.gates import warm_up
 from groundswell.lake.streams import Stream
+from groundswell.runtime.engines import Engine
+from groundswell.runtime.work import Work
 from groundswell.stages.events.checkpoints import Checkpoints
 from groundswell.stages.events.plan import STAGE, plan_events
 from groundswell.stages.events.publish import publish
 from groundswell.stages.events.replay import Replay, replay
 from groundswell.stages.events.tables import revised_tables
 from groundswell.stages.topics.plan import plan_topics
-from groundswell.stages.work import Work
 from groundswell.text.counts import counted
 from groundswell.times import Period
 

@@ -5,15 +5,15 @@ from datetime import date, datetime
 
 import polars as pl
 
-from groundswell.contracts import contract
-from groundswell.engines import Engine
-from groundswell.events.moment import Claim
+from groundswell.lake.contracts import contract
 from groundswell.lake.posts import KEY
+from groundswell.lake.query.tables import read_table
 from groundswell.lake.seal import read_seal
 from groundswell.lake.streams import Stream
 from groundswell.lake.timeline import Timeline
-from groundswell.query.tables import read_table
+from groundswell.runtime.engines import Engine
 from groundswell.stages.events.history import history
+from groundswell.stages.events.method.moment import Claim
 from groundswell.stages.events.reading import MEMBERS, ClaimTask, plan_claiming
 from groundswell.stages.events.replay import Replay
 from groundswell.times import EPOCH, Grid, Period

@@ -5,17 +5,17 @@ from pathlib import Path
 
 import polars as pl
 
-from groundswell.contracts import contract
 from groundswell.lake import Lake
+from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.layout import day_of
 from groundswell.lake.results import ResultTable, day_start, read_slice
 from groundswell.lake.streams import Stream
-from groundswell.links.candidates import PAGE_CHARACTERS
-from groundswell.profiles.classes import by_post_class
-from groundswell.profiles.describing import describe
-from groundswell.stages.daily import digest, same_slice, without_source
-from groundswell.stages.stamps import Stamp, stamps_of
+from groundswell.runtime.daily import digest, same_slice, without_source
+from groundswell.runtime.stamps import Stamp, stamps_of
+from groundswell.stages.collections.links.candidates import PAGE_CHARACTERS
+from groundswell.stages.profiles.method.classes import by_post_class
+from groundswell.stages.profiles.method.describing import describe
 from groundswell.times import Period
 
 # `profiles` carries the stamp, so it is put in place last.

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import polars as pl
 
-from groundswell.engines import Engine
 from groundswell.errors import GateError
-from groundswell.gates import Evidence, check, evidence, warm_up
+from groundswell.lake.gates import Evidence, check, evidence, warm_up
 from groundswell.lake.results import day_start, write_slice
 from groundswell.lake.streams import Stream
-from groundswell.stages.daily import DailyTable, digest, map_by_collection, work_on
+from groundswell.runtime.daily import DailyTable, digest, map_by_collection, work_on
+from groundswell.runtime.engines import Engine
+from groundswell.runtime.work import Work
 from groundswell.stages.profiles.slices import TABLES, Slice, orphans, slices_of
-from groundswell.stages.work import Work
 from groundswell.text.counts import counted
 from groundswell.times import Period
 
@@ -61,7 +61,7 @@ def describe_slice(task: tuple[Slice, Path]) -> Proofs:
 
 def _publish(stream: Stream, stale: list[Slice], gone: list[Path], engine: Engine) -> None:
     warm_up()
-    with stream.lake.staging(engine) as staging:
+    with stream.lake.staging(is_local=engine.is_local) as staging:
         tasks = [(each, staging / str(number)) for number, each in enumerate(stale)]
         names = [each.collection for each in stale]
         proofs = map_by_collection(engine, describe_slice, tasks, names, "Describing collections")

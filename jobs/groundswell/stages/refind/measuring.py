@@ -9,9 +9,9 @@ import polars as pl
 
 from groundswell.config import Settings
 from groundswell.errors import InputError, SettingsError, suggestion
-from groundswell.query.tables import open_for_reading, read_shown
-from groundswell.refind import chances, turnover
-from groundswell.refind.sightings import sightings
+from groundswell.lake.query.tables import open_for_reading, read_shown
+from groundswell.stages.refind.method import chances, turnover
+from groundswell.stages.refind.method.sightings import sightings
 from groundswell.stages.refind.result_files import read_results
 from groundswell.stages.seeds.link_lists import Report
 from groundswell.times import ALL_TIME, Period

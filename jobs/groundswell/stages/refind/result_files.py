@@ -16,7 +16,7 @@ from groundswell.ingest.delimited import read_delimited
 from groundswell.ingest.files import find_files
 from groundswell.ingest.parquet import read_parquet
 from groundswell.ingest.tables import FORMATS, read_json_cells
-from groundswell.refind.sightings import RESULTS_A_PAGE
+from groundswell.stages.refind.method.sightings import RESULTS_A_PAGE
 from groundswell.stages.seeds.link_columns import URL_NAMES, typed
 from groundswell.stages.seeds.link_lists import Report
 from groundswell.text.counts import counted

@@ -6,8 +6,8 @@ import polars as pl
 
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
-from groundswell.refind.sightings import sightings
-from groundswell.refind.turnover import daily_loss
+from groundswell.stages.refind.method.sightings import sightings
+from groundswell.stages.refind.method.turnover import daily_loss
 
 # Results settle as an event ages, so its first weeks say little about tomorrow.
 RECENT = timedelta(days=14)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import polars as pl
 
 from groundswell.config.ingest import IngestSettings
-from groundswell.contracts import contract
 from groundswell.errors import InputError, SettingsError, suggestion
 from groundswell.ingest import values
 from groundswell.ingest.columns import Columns, plain_name
 from groundswell.ingest.date_order import settle_order
-from groundswell.seeds.proxies import DIFFERENCES, SHARES
+from groundswell.lake.contracts import contract
+from groundswell.stages.seeds.method.proxies import DIFFERENCES, SHARES
 from groundswell.text.dates import TIMESTAMP, in_utc, parse_times, short_dates
 
 PLACE = ("latitude", "longitude")

@@ -9,7 +9,6 @@ from typing import Any
 
 import polars as pl
 
-from groundswell.collections.strays import with_possible_times
 from groundswell.config import Settings
 from groundswell.errors import InputError
 from groundswell.ingest import values
@@ -21,9 +20,10 @@ from groundswell.ingest.files import find_files
 from groundswell.ingest.json_lines import BAD_JSON
 from groundswell.ingest.parquet import read_parquet
 from groundswell.ingest.tables import FORMATS, read_json_cells
-from groundswell.seeds.links import merged, with_copies, with_crawl_urls
 from groundswell.stages.seeds.link_columns import TRUTHS, LinkColumns, NoLinkColumnError, typed
+from groundswell.stages.seeds.method.links import merged, with_copies, with_crawl_urls
 from groundswell.text.counts import counted
+from groundswell.text.strays import with_possible_times
 
 Links = str | PathLike[str] | Iterable[Any]
 """A file or folder, a Polars, pandas or Arrow table, or URLs."""

@@ -9,8 +9,8 @@ import polars as pl
 from groundswell.lake.layout import day_of
 from groundswell.lake.posts import KEY
 from groundswell.lake.results import read_slice
-from groundswell.links.joins import with_matches
-from groundswell.stages.stamps import state_of
+from groundswell.runtime.stamps import state_of
+from groundswell.stages.collections.links.joins import with_matches
 
 
 @dataclass(frozen=True)

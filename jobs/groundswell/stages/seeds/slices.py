@@ -7,13 +7,13 @@ import polars as pl
 
 from groundswell.config.seeds import SeedSettings
 from groundswell.lake.layout import day_of
+from groundswell.lake.query.tables import read_table
 from groundswell.lake.results import ResultTable, day_start
 from groundswell.lake.streams import Stream
-from groundswell.query.tables import read_table
-from groundswell.seeds import Subject
-from groundswell.stages.daily import by_collection, digest, same_slice, without_source
+from groundswell.runtime.daily import by_collection, digest, same_slice, without_source
+from groundswell.runtime.stamps import Stamp, stamps_of, state_of
+from groundswell.stages.seeds.method import Subject
 from groundswell.stages.seeds.prominence import Voices
-from groundswell.stages.stamps import Stamp, stamps_of, state_of
 from groundswell.times import Period
 
 

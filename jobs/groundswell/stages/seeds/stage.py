@@ -4,15 +4,15 @@ from pathlib import Path
 
 import polars as pl
 
-from groundswell.engines import Engine
-from groundswell.gates import Evidence, evidence, warm_up
+from groundswell.lake.gates import Evidence, evidence, warm_up
 from groundswell.lake.results import write_slice
 from groundswell.lake.streams import Stream
-from groundswell.seeds import rank_candidates
-from groundswell.seeds.reasons import EXCLUDED
-from groundswell.stages.daily import DailyTable, digest, map_by_collection, ranked, work_on
+from groundswell.runtime.daily import DailyTable, digest, map_by_collection, ranked, work_on
+from groundswell.runtime.engines import Engine
+from groundswell.runtime.work import Work
+from groundswell.stages.seeds.method import rank_candidates
+from groundswell.stages.seeds.method.reasons import EXCLUDED
 from groundswell.stages.seeds.slices import Slice, orphans, slices_of
-from groundswell.stages.work import Work
 from groundswell.times import Period
 
 STAGE = "seeds"
@@ -32,7 +32,7 @@ def advance(stream: Stream, period: Period, engine: Engine) -> str:
             table.settle()
             return "Seeds: nothing to rank."
         warm_up()
-        with lake.staging(engine) as folder:
+        with lake.staging(is_local=engine.is_local) as folder:
             tasks = [(each, folder / f"{number}.parquet") for number, each in enumerate(slices)]
             found = map_by_collection(engine, rank_slice, tasks, [each.source.stem for each in slices], "Ranking seeds")
             drafts = {each.target: draft for each, draft in tasks}

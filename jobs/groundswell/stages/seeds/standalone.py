@@ -5,13 +5,13 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from groundswell.collections.queries import checked_query
 from groundswell.config import Settings
 from groundswell.errors import InputError
-from groundswell.places import geocode
-from groundswell.seeds import Subject, rank_candidates
-from groundswell.seeds.study import study
 from groundswell.stages.seeds.link_lists import Links, Report, read_links
+from groundswell.stages.seeds.method import Subject, rank_candidates
+from groundswell.stages.seeds.method.study import study
+from groundswell.text.places import geocode
+from groundswell.text.queries.query import checked_query
 from groundswell.times import Period, TimeLike
 
 log = logging.getLogger(__name__)

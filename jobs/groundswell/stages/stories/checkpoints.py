@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from groundswell.config.stories import StorySettings
-from groundswell.contracts import contract
 from groundswell.lake import Lake
-from groundswell.stories.detector import Detector
-from groundswell.stories.frequencies import Frequencies
-from groundswell.stories.saved import Saved
-from groundswell.stories.source_rank import LINKS
+from groundswell.lake.contracts import contract
+from groundswell.stages.stories.method.detector import Detector
+from groundswell.stages.stories.method.frequencies import Frequencies
+from groundswell.stages.stories.method.saved import Saved
+from groundswell.stages.stories.method.source_rank import LINKS
 
 # Raise this when the state's layout or meaning changes.
 FORMAT = 2

@@ -9,21 +9,21 @@ from uuid import uuid4
 import numpy as np
 import polars as pl
 
-from groundswell.contracts import contract
-from groundswell.engines import Engine
-from groundswell.gates import Evidence, evidence
+from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
+from groundswell.lake.gates import Evidence, evidence
 from groundswell.progress import progress
+from groundswell.runtime.engines import Engine
 from groundswell.stages.stories.checkpoints import Checkpoints, State, worth_keeping
 from groundswell.stages.stories.embeddings import model_files
+from groundswell.stages.stories.method.documents import telling_words
+from groundswell.stages.stories.method.frequencies import Frequencies
+from groundswell.stages.stories.method.reference import Reference
 from groundswell.stages.stories.plan import Plan
 from groundswell.stages.stories.reference import load_reference
 from groundswell.stages.stories.rows import current_tables, ledger_counts, story_rows
 from groundswell.stages.stories.tasks import Prepared, prepare, search_partitions
 from groundswell.stages.topics.batches import split_into_runs
-from groundswell.stories.documents import telling_words
-from groundswell.stories.frequencies import Frequencies
-from groundswell.stories.reference import Reference
 from groundswell.times import Ints
 
 POSTS_PER_WAVE = 25_000

@@ -4,12 +4,12 @@ from datetime import timedelta
 
 import polars as pl
 
-from groundswell.contracts import contract
 from groundswell.lake import Lake
+from groundswell.lake.contracts import contract
 from groundswell.lake.files import for_polars
+from groundswell.lake.query.tables import read_table
 from groundswell.lake.results import ResultTable
 from groundswell.lake.streams import Stream
-from groundswell.query.tables import read_table
 from groundswell.times import Period
 
 TELLING_TERMS = 6

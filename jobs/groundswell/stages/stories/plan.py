@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from groundswell.collections.strays import possible_days
 from groundswell.errors import SettingsError
 from groundswell.lake.files import copy
 from groundswell.lake.ledger import Ledger
 from groundswell.lake.seal import Seal, read_seal
 from groundswell.lake.streams import Stream
 from groundswell.lake.timeline import Timeline
+from groundswell.text.strays import possible_days
 from groundswell.times import Grid, Ints, Period
 
 STAGE = "stories"

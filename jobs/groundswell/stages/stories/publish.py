@@ -6,16 +6,17 @@ from uuid import uuid4
 
 import polars as pl
 
-from groundswell.engines import LocalEngine
 from groundswell.errors import GateError
-from groundswell.gates import check, gate
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.files import put_in_place
+from groundswell.lake.gates import check, gate
 from groundswell.lake.ledger import Ledger
 from groundswell.lake.posts import KEY
-from groundswell.lake.results import ResultTable, SliceUpdate, read_slice, write_drafts, write_slice
+from groundswell.lake.results import ResultTable, read_slice, write_slice
 from groundswell.lake.streams import changed_meanwhile, read_pin
+from groundswell.runtime.engines import LocalEngine
+from groundswell.runtime.slice_updates import SliceUpdate, write_drafts
 from groundswell.stages.stories.checkpoints import Checkpoints
 from groundswell.stages.stories.compute import Computed
 from groundswell.stages.stories.plan import STAGE, Plan

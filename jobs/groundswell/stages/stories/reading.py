@@ -8,8 +8,8 @@ import polars as pl
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.ledger import Ledger
 from groundswell.lake.posts import KEY, PostStore
+from groundswell.lake.query.tables import read_table
 from groundswell.lake.streams import Stream
-from groundswell.query.tables import read_table
 from groundswell.stages.stories.leads import follow_up_terms
 from groundswell.stages.stories.plan import STAGE
 from groundswell.times import EPOCH, Period

@@ -3,14 +3,14 @@
 import sys
 from pathlib import Path
 
-from groundswell.engines import Engine
 from groundswell.errors import InputError
 from groundswell.ingest import ingest
 from groundswell.lake import Lake
 from groundswell.lake.timeline import Timeline
+from groundswell.runtime.engines import Engine
+from groundswell.stages.stories.method.reference import Reference
 from groundswell.stages.stories.plan import REFERENCE_POSTS, Plan, reference_steps
 from groundswell.stages.stories.tasks import prepare
-from groundswell.stories.reference import Reference
 
 
 def load_reference(plan: Plan, engine: Engine, folder: Path) -> Reference:

@@ -4,12 +4,12 @@ import numpy as np
 import polars as pl
 from polars_hash import CryptographicHashingNameSpace
 
-from groundswell.contracts import contract
+from groundswell.lake.contracts import contract
 from groundswell.stages.stories.checkpoints import FIRST_POST, State
-from groundswell.stories.reading_queue import NEW, OUTSIDE
-from groundswell.stories.saved import FREE
-from groundswell.stories.source_rank import rank_sources, with_links
-from groundswell.stories.terms import Array
+from groundswell.stages.stories.method.reading_queue import NEW, OUTSIDE
+from groundswell.stages.stories.method.saved import FREE
+from groundswell.stages.stories.method.source_rank import rank_sources, with_links
+from groundswell.stages.stories.method.terms import Array
 
 ID_CHARACTERS = 16
 

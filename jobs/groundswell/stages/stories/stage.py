@@ -2,11 +2,11 @@
 
 import polars as pl
 
-from groundswell.engines import Engine
-from groundswell.gates import warm_up
+from groundswell.lake.gates import warm_up
 from groundswell.lake.streams import Stream
+from groundswell.runtime.engines import Engine
+from groundswell.runtime.work import Work
 from groundswell.stages.stories.plan import STAGE, plan_stories
-from groundswell.stages.work import Work
 from groundswell.text.counts import counted
 from groundswell.times import Period
 
@@ -31,7 +31,7 @@ def advance(stream: Stream, period: Period, engine: Engine) -> str:
         if plan.first is None:
             return "Stories: nothing to compute in this range. A run with no range takes in earlier changes."
         warm_up()
-        with stream.lake.staging(engine) as folder:
+        with stream.lake.staging(is_local=engine.is_local) as folder:
             return _describe(publish(plan, compute(plan, plan.first, engine, folder), folder))
 
 

@@ -11,12 +11,12 @@ import polars as pl
 import pyarrow as pa
 
 from groundswell.config.stories import StorySettings
-from groundswell.engines import Engine
 from groundswell.lake.post_range import PostRange
-from groundswell.stages.spilling import spill, spilled
+from groundswell.runtime.engines import Engine
+from groundswell.runtime.spilling import spill, spilled
 from groundswell.stages.stories.embeddings import embed
-from groundswell.stories.search import Partition
-from groundswell.stories.terms import Array, Terms, count_terms
+from groundswell.stages.stories.method.search import Partition
+from groundswell.stages.stories.method.terms import Array, Terms, count_terms
 
 WAVES_PER_ROUND = 40
 POSTS_PER_TASK = 15_000

@@ -18,8 +18,8 @@ from groundswell.lake.s3.path import S3Path
 from groundswell.lake.streams import Stream
 from groundswell.lake.timeline import Timeline
 from groundswell.stages.topics.batches import CountsFile, Kind
+from groundswell.stages.topics.method.seed_tags import seed_reach
 from groundswell.times import Ints
-from groundswell.topics.seed_tags import seed_reach
 
 # Raise this when a release changes what tagging or counting gives for the same posts and settings.
 COUNTING_REVISION = 1

@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from groundswell.contracts import contract
-from groundswell.engines import Engine
+from groundswell.lake.contracts import contract
+from groundswell.runtime.engines import Engine
 from groundswell.stages.topics.batches import Batch, CountsFile, Kind, overlapping, split_into_runs
 from groundswell.stages.topics.cache import CountsCache
 from groundswell.stages.topics.count_tasks import CountTask, Depth, run_counts
+from groundswell.stages.topics.method.seed_tags import seed_reach
 from groundswell.stages.topics.plan import STAGE, Plan, reach_of
 from groundswell.stages.topics.rank_tasks import RankTask, rank
 from groundswell.stages.topics.staged import Manifest, Staged
 from groundswell.times import Ints, with_earlier
-from groundswell.topics.seed_tags import seed_reach
 
 # Below this, a task costs more to start than sharing its work saves.
 SMALLEST_TASK_POSTS = 20_000

@@ -10,17 +10,17 @@ import polars as pl
 
 from groundswell.authors import is_somebody
 from groundswell.config import Settings
-from groundswell.engines import Engine
 from groundswell.hashing import stable_hash
 from groundswell.lake.post_range import PostRange
+from groundswell.runtime.engines import Engine
 from groundswell.stages.topics import scratch
 from groundswell.stages.topics.batches import Batch
-from groundswell.tags import columns_needed, tag_posts
-from groundswell.topics.counting import Incidence, TaggedPosts, binary_matrix, count_tags, join_shards
-from groundswell.topics.methods import METHODS
-from groundswell.topics.pair_counting import count_pairs
-from groundswell.topics.seed_tags import is_seed, seed_reach
-from groundswell.topics.shifts import correlate
+from groundswell.stages.topics.method.counting import Incidence, TaggedPosts, binary_matrix, count_tags, join_shards
+from groundswell.stages.topics.method.pair_counting import count_pairs
+from groundswell.stages.topics.method.registry import METHODS
+from groundswell.stages.topics.method.seed_tags import is_seed, seed_reach
+from groundswell.stages.topics.method.shifts import correlate
+from groundswell.text.tags import columns_needed, tag_posts
 
 
 class Depth(IntEnum):

@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 
 from groundswell.errors import GateError
-from groundswell.gates import judge_volume, save_report
 from groundswell.lake import Lake
+from groundswell.lake.gates import judge_volume, save_report
 from groundswell.lake.ledger import Ledger
 from groundswell.lake.seal import read_seal
 from groundswell.lake.streams import Stream

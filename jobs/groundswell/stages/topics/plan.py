@@ -6,16 +6,16 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import polars as pl
 
-from groundswell.crawl.health import silences
 from groundswell.lake.ledger import Ledger
 from groundswell.lake.seal import read_seal
 from groundswell.lake.streams import Stream
 from groundswell.lake.timeline import Timeline
+from groundswell.sources.health import silences
 from groundswell.stages.topics.bounds import BOUNDS, RELEASE, with_bounds
+from groundswell.stages.topics.method.base import Reach
+from groundswell.stages.topics.method.registry import METHODS
+from groundswell.stages.topics.method.seed_tags import seed_reach
 from groundswell.times import ALL_TIME, Grid, Ints, Period, ranges
-from groundswell.topics.method import Reach
-from groundswell.topics.methods import METHODS
-from groundswell.topics.seed_tags import seed_reach
 
 STAGE = "topics"
 HELD = "held"

@@ -5,13 +5,14 @@ from uuid import uuid4
 
 import polars as pl
 
-from groundswell.engines import Engine
 from groundswell.errors import GateError
-from groundswell.gates import Evidence, check, evidence
 from groundswell.lake.files import replacing
+from groundswell.lake.gates import Evidence, check, evidence
 from groundswell.lake.ledger import Ledger
-from groundswell.lake.results import ResultTable, SliceUpdate, write_drafts
+from groundswell.lake.results import ResultTable
 from groundswell.lake.streams import PIN_LEASE, changed_meanwhile, read_pin, write_pin
+from groundswell.runtime.engines import Engine
+from groundswell.runtime.slice_updates import SliceUpdate, write_drafts
 from groundswell.stages.topics.cache import keep_counts
 from groundswell.stages.topics.holding import judge_staged
 from groundswell.stages.topics.plan import STAGE

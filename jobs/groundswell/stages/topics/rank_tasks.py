@@ -8,15 +8,15 @@ import polars as pl
 from scipy import sparse
 
 from groundswell.config import Settings
-from groundswell.contracts import contract
+from groundswell.lake.contracts import contract
 from groundswell.stages.topics import scratch
 from groundswell.stages.topics.batches import Batch, CountsFile
 from groundswell.stages.topics.count_tasks import CountTask
-from groundswell.topics.counting import Incidence, binary_matrix
-from groundswell.topics.describe import describe
-from groundswell.topics.method import Scene
-from groundswell.topics.methods import METHODS
-from groundswell.topics.shifts import measure
+from groundswell.stages.topics.method.base import Scene
+from groundswell.stages.topics.method.counting import Incidence, binary_matrix
+from groundswell.stages.topics.method.describe import describe
+from groundswell.stages.topics.method.registry import METHODS
+from groundswell.stages.topics.method.shifts import measure
 
 TABLES = ("pairs", "topics")
 

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 import polars as pl
 
 from groundswell.config import Settings
-from groundswell.engines import open_engine
 from groundswell.errors import SettingsError
+from groundswell.lake.query.tables import open_for_reading
 from groundswell.lake.streams import Stream
-from groundswell.query.tables import open_for_reading
+from groundswell.runtime.engines import open_engine
 from groundswell.stages.topics.bounds import BOUNDS, RELEASE
 from groundswell.stages.topics.holding import held_windows, raise_if_held
 from groundswell.stages.topics.plan import plan_topics

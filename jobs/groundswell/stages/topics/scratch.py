@@ -8,7 +8,7 @@ import polars as pl
 from scipy import sparse
 
 from groundswell.lake.s3.path import S3Path
-from groundswell.topics.counting import Incidence, TaggedPosts, binary_matrix
+from groundswell.stages.topics.method.counting import Incidence, TaggedPosts, binary_matrix
 
 
 def save(rows: pl.DataFrame, path: Path) -> None:

@@ -2,16 +2,16 @@
 
 import polars as pl
 
-from groundswell.collections.strays import is_usual
-from groundswell.contracts import contract
-from groundswell.engines import Engine
-from groundswell.gates import warm_up
+from groundswell.lake.contracts import contract
+from groundswell.lake.gates import warm_up
 from groundswell.lake.streams import Stream
+from groundswell.runtime.engines import Engine
+from groundswell.runtime.work import Work
 from groundswell.stages.topics.compute import compute
 from groundswell.stages.topics.plan import HELD, Plan, plan_topics
 from groundswell.stages.topics.publish import gate_staged, publish
-from groundswell.stages.work import Work
 from groundswell.text.counts import counted
+from groundswell.text.strays import is_usual
 from groundswell.times import Period
 
 
@@ -20,7 +20,7 @@ def run_topics(plan: Plan, engine: Engine) -> pl.DataFrame:
     if plan.pending.is_empty() and not plan.stream.replaced:
         return contract("ledger").empty()
     warm_up()
-    with plan.stream.lake.staging(engine) as folder:
+    with plan.stream.lake.staging(is_local=engine.is_local) as folder:
         staged = compute(plan, engine, folder)
         gate_staged(staged, engine)
         return publish(staged, engine)

@@ -6,7 +6,7 @@ from groundswell.config import Settings
 from groundswell.errors import SettingsError
 from groundswell.lake import Lake
 from groundswell.lake.forgotten import plain_name
-from groundswell.query.tables import open_for_reading, read_current, read_shown
+from groundswell.lake.query.tables import open_for_reading, read_current, read_shown
 
 
 def current_voices(lake: Lake, collection: str) -> pl.DataFrame:

@@ -5,18 +5,18 @@ from pathlib import Path
 
 import polars as pl
 
-from groundswell.collections.areas import Area
-from groundswell.collections.opening import Row
 from groundswell.config.voices import Method
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.forgotten import without_forgotten
 from groundswell.lake.posts import KEY, PostStore
 from groundswell.lake.results import day_start
-from groundswell.stages.daily import DAY
+from groundswell.runtime.daily import DAY
+from groundswell.stages.collections.method.areas import Area
+from groundswell.stages.collections.method.opening import Row
+from groundswell.stages.voices.method.crowd import Crowd, Scene
+from groundswell.stages.voices.method.ranking import columns_needed
 from groundswell.times import ALL_TIME, Period
-from groundswell.voices.crowd import Crowd, Scene
-from groundswell.voices.ranking import columns_needed
 
 AUTHOR = ["source", "author"]
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import polars as pl
 
-from groundswell.collections.strays import possible_days
 from groundswell.config.voices import VoiceSettings
 from groundswell.hashing import stable_hash
 from groundswell.lake.contents import version_of
@@ -15,12 +14,13 @@ from groundswell.lake.delta import StoreTable
 from groundswell.lake.forgotten import ASKED, Forgotten
 from groundswell.lake.layout import day_of
 from groundswell.lake.posts import PostStore
+from groundswell.lake.query.tables import read_table
 from groundswell.lake.results import day_start
 from groundswell.lake.streams import Stream
-from groundswell.query.tables import read_table
-from groundswell.stages.daily import DAY, by_collection, digest, same_slice
-from groundswell.stages.stamps import Stamp, stamps_of, state_of
+from groundswell.runtime.daily import DAY, by_collection, digest, same_slice
+from groundswell.runtime.stamps import Stamp, stamps_of, state_of
 from groundswell.stages.voices.inputs import Inputs
+from groundswell.text.strays import possible_days
 from groundswell.times import Period
 
 # What a file is stamped with, and what to say when that has changed.

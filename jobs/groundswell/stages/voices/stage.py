@@ -5,15 +5,15 @@ from pathlib import Path
 
 import polars as pl
 
-from groundswell.engines import Engine
-from groundswell.gates import Evidence, evidence, warm_up
+from groundswell.lake.gates import Evidence, evidence, warm_up
 from groundswell.lake.results import day_start, write_slice
 from groundswell.lake.streams import Stream
-from groundswell.stages.daily import DAY, DailyTable, digest, ranked, work_on
+from groundswell.runtime.daily import DAY, DailyTable, digest, ranked, work_on
+from groundswell.runtime.engines import Engine
+from groundswell.runtime.work import Work
+from groundswell.stages.voices.method.ranking import rank_voices
 from groundswell.stages.voices.plan import CHANGES, Slice, Task, plan_voices
-from groundswell.stages.work import Work
 from groundswell.times import Period
-from groundswell.voices.ranking import rank_voices
 
 STAGE = "voices"
 
@@ -33,7 +33,7 @@ def advance(stream: Stream, period: Period, engine: Engine) -> str:
             table.settle()
             return "Voices: nothing to rank."
         warm_up()
-        with lake.staging(engine) as folder:
+        with lake.staging(is_local=engine.is_local) as folder:
             found = engine.map(partial(rank_collection, folder), plan.tasks, "Ranking voices")
             drafts = {each.target: _draft(folder, each) for task in plan.tasks for each in task.slices}
             proofs = [proof for days in found for proof in days]

@@ -1,5 +1,0 @@
-"""The Python API: a method for each command, and what the methods return."""
-
-from groundswell.api.commands import Groundswell
-
-__all__ = ["Groundswell"]

@@ -1,0 +1,1 @@
+"""The ways in: the command, the Python API, the DAGs' steps and the demo."""

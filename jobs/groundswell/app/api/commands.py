@@ -1,0 +1,312 @@
+"""The commands, for Python programs. Rows come back as Arrow tables."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from datetime import date, timedelta
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+import pyarrow as pa
+
+from groundswell.app.api.results import CapturedResult, CrawlResult, MaintenanceResult, ProfileResult, RunResult
+from groundswell.config import load_settings
+from groundswell.curation.findings.interests import by_interest
+from groundswell.curation.findings.outcomes import events_during, read_outcomes
+from groundswell.errors import SettingsError
+from groundswell.lake.contracts import contract
+from groundswell.lake.query.tables import open_for_reading, read_shown
+from groundswell.runtime.engines import open_engine
+from groundswell.stages import pipeline
+from groundswell.stages.topics.holding import raise_if_held
+from groundswell.stages.topics.release import release
+from groundswell.times import Period, TimeLike
+
+if TYPE_CHECKING:
+    from groundswell.crawl.expand.searches import Saved
+    from groundswell.curation.exports.summary import Export
+    from groundswell.ingest import IngestSummary
+    from groundswell.ingest.entities.build import Built
+    from groundswell.report import Report
+    from groundswell.stages.seeds.link_lists import Links
+    from groundswell.stages.voices.method.refit import Fit
+
+PathName = str | PathLike[str]
+log = logging.getLogger(__name__)
+
+
+class Groundswell:
+    """One stream of a lake. `settings` takes dotted keys, as `--set` does."""
+
+    def __init__(
+        self,
+        lake: PathName | None = None,
+        *,
+        stream: str | None = None,
+        config: PathName | None = None,
+        settings: Mapping[str, object] | None = None,
+    ) -> None:
+        named = {key: value for key, value in {"lake.path": lake, "stream": stream}.items() if value is not None}
+        self.settings = load_settings(Path(config) if config else None, {**(settings or {}), **named})
+        self._named_stream = stream
+
+    def ingest(
+        self, *files: PathName, mapping: Mapping[str, str] | None = None, engine: str = "local"
+    ) -> "IngestSummary":
+        from groundswell.ingest import ingest
+
+        return ingest(list(map(Path, files)), self.settings, mapping=mapping, engine=open_engine(engine, self.settings))
+
+    def run(
+        self,
+        *files: PathName,
+        start: TimeLike = None,
+        end: TimeLike = None,
+        only: str | Sequence[str] = (),
+        engine: str = "local",
+        mapping: Mapping[str, str] | None = None,
+        publish_as: str | None = None,
+        replace: bool = False,
+    ) -> RunResult:
+        request = pipeline.Request(
+            self.settings, Period.of(start, end), pipeline.stage_names(only), publish_as, replace
+        )
+        messages: list[str] = []
+        outcome = pipeline.run(request, list(map(Path, files)), mapping, engine, messages.append)
+        events = events_during(read_outcomes(outcome.stream), outcome.covered(request.period)).to_arrow()
+        if outcome.windows is None:
+            return RunResult(messages, contract("ledger").empty().to_arrow(), events)
+        raise_if_held(outcome.stream, request.period)
+        return RunResult(messages, outcome.windows.to_arrow(), events)
+
+    def release(
+        self, start: TimeLike = None, end: TimeLike = None, *, reason: str | None = None, engine: str = "local"
+    ) -> pa.Table:
+        """Publishes the range's held windows, and returns their ledger rows. With no arguments, it lists the held."""
+        return release(self.settings, Period.of(start, end), reason, engine).to_arrow()
+
+    def pending(self, start: TimeLike = None, end: TimeLike = None) -> pa.Table:
+        """What `run` would compute."""
+        return pipeline.pending_work(pipeline.Request(self.settings, Period.of(start, end))).to_arrow()
+
+    def show(
+        self,
+        table: str,
+        start: TimeLike = None,
+        end: TimeLike = None,
+        *,
+        collection: str | None = None,
+        interest: str | None = None,
+    ) -> pa.Table:
+        parts = read_shown(open_for_reading(self.settings), table, Period.of(start, end), collection)
+        if interest:
+            return pl.concat(by_interest(self.settings, table, parts, interest)).to_arrow()
+        return pl.concat(parts).to_arrow().cast(contract(table).arrow_schema)
+
+    def sql(self, query: str) -> pa.Table:
+        from groundswell.lake.query.sql import query_parts
+
+        return pl.concat(query_parts(self.settings, query)).to_arrow()
+
+    def crawl(self, *sources: str) -> CrawlResult:
+        """Polls every source, then fetches for the open collections. Named sources are only polled."""
+        from groundswell.crawl.expand import poll_and_expand
+
+        polls, expanded = poll_and_expand(self.settings, sources)
+        return CrawlResult(polls.to_arrow(), expanded)
+
+    def status(self) -> pa.Table:
+        from groundswell.crawl import status
+
+        return status(self.settings).to_arrow()
+
+    def reading(
+        self, order: str = "citations", *, max_wait: timedelta | str = "6h", take: int | None = None
+    ) -> pa.Table:
+        """The first stories that wait to be read. Those returned with `take` leave the queue."""
+        from groundswell.app.api.reading import read_queue
+
+        return read_queue(self.settings, order, max_wait, take).to_arrow()
+
+    def collect(
+        self,
+        name: str,
+        query: str | None = None,
+        *,
+        since: TimeLike = None,
+        area: PathName | None = None,
+        links: "Links | None" = None,
+        close: bool = False,
+    ) -> list[str]:
+        """Returns what it did, as the command prints it."""
+        from groundswell.curation.collecting import collect
+
+        messages: list[str] = []
+        collect(self.settings, name, query=query, since=since, area=area, links=links, close=close, say=messages.append)
+        return messages
+
+    def voices(self, collection: str | None = None, *, top: int | None = None, author: str | None = None) -> pa.Table:
+        from groundswell.stages.voices.current import leading_voices
+
+        return leading_voices(self.settings, collection, top=top, author=author).to_arrow()
+
+    def refit(self, ratings: PathName, collection: str | None = None) -> "Fit":
+        """Fits masir's weights to a file of authors and ratings. Nothing is stored."""
+        from groundswell.curation.ratings import refit
+
+        return refit(self.settings, Path(ratings), collection, log.warning)
+
+    def rank(
+        self,
+        links: "Links",
+        query: str,
+        *,
+        since: TimeLike = None,
+        near: str | None = None,
+        mapping: Mapping[str, str] | None = None,
+    ) -> pa.Table:
+        """`links` is a file, a table or URLs. Those that are unusable are logged as warnings."""
+        from groundswell.stages.seeds.standalone import rank_links, subject_of
+
+        return rank_links(links, subject_of(query, since=since, near=near), self.settings, mapping=mapping).to_arrow()
+
+    def review(
+        self,
+        decision: str | None = None,
+        *targets: str,
+        collection: str | None = None,
+        as_domain: bool = False,
+        note: str | None = None,
+    ) -> pa.Table:
+        """Accepts, rejects, pins, blocks or undoes the targets. With no decision, it lists the held seeds."""
+        from groundswell.curation.review import decide, held, undo
+
+        if decision is None:
+            return held(self.settings, collection=collection).to_arrow()
+        if decision == "undo":
+            return undo(self.settings, targets, collection=collection, as_domain=as_domain).to_arrow()
+        return decide(
+            self.settings, decision, targets, collection=collection, as_domain=as_domain, note=note
+        ).to_arrow()
+
+    def review_sheet(self, file: PathName, *, collection: str | None = None, top: int = 0) -> int:
+        """Writes a sheet of the held seeds and each collection's `top` ones, and returns the number of its rows."""
+        from groundswell.curation.review import write_sheet
+
+        return write_sheet(self.settings, file, collection=collection, top=top)
+
+    def review_import(self, file: PathName, *, collection: str | None = None) -> pa.Table:
+        from groundswell.curation.review import import_sheet
+
+        return import_sheet(self.settings, file, collection=collection).to_arrow()
+
+    def check_seeds(self, night: date | str | None = None) -> str:
+        """Fetches exported seeds again, and looks the night's up in the configured archives. Returns a summary."""
+        from groundswell.curation.archives.checking import check_seeds
+
+        return check_seeds(self.settings, night)
+
+    def export(self, night: date | str | None = None, *, rebuild: date | str | None = None) -> "Export":
+        from groundswell.curation import exports
+
+        return exports.export(self.settings, night) if rebuild is None else exports.rebuild(self.settings, rebuild)
+
+    def captured(
+        self, *files: PathName, night: date | str | None = None, collection: str | None = None, full: bool = False
+    ) -> CapturedResult:
+        from groundswell.curation.archives.captured import captured
+
+        found = captured(self.settings, files, night=night, collection=collection, full=full)
+        return CapturedResult(found.seeds.to_arrow(), found.night, found.is_full_list, found.warnings)
+
+    def profile(
+        self, *collections: PathName, fetch: bool = False, mapping: Mapping[str, str] | None = None
+    ) -> ProfileResult:
+        """Each is a collection's name, or else a file or folder. With none, all the lake's collections."""
+        from groundswell.curation.profiling.standalone import profile
+
+        found = profile(collections, self.settings, fetch=fetch, mapping=mapping)
+        tables = (found.profiles, found.distances, found.profile_counts, found.post_classes)
+        return ProfileResult(*(table.to_arrow() for table in tables))
+
+    def refind(
+        self,
+        *files: PathName,
+        measure: str = "rates",
+        by_page: bool = False,
+        as_published: bool = False,
+        collection: str | None = None,
+        start: TimeLike = None,
+        end: TimeLike = None,
+        mapping: Mapping[str, str] | None = None,
+    ) -> pa.Table:
+        """With no files, it measures the lake's saved results."""
+        from groundswell.stages.refind.measuring import refind
+
+        return refind(
+            files,
+            self.settings,
+            measure,
+            by_page=by_page,
+            as_published=as_published,
+            collection=collection,
+            period=Period.of(start, end),
+            mapping=mapping,
+        ).to_arrow()
+
+    def save_search_results(self) -> "Saved":
+        from groundswell.crawl.expand.searches import save_results
+
+        return save_results(self.settings)
+
+    def report(self, *, rebuild: bool = False) -> "Report":
+        from groundswell.report import write_report
+
+        return write_report(self.settings, rebuild=rebuild)
+
+    def alerts(self) -> pa.Table:
+        """Raises what is due, in the feed and by webhook, and returns the new rows of `alerts`."""
+        from groundswell.ops.monitoring.alerts import raise_alerts
+
+        return raise_alerts(self.settings).to_arrow()
+
+    def metrics(self) -> str:
+        """In Prometheus's text format."""
+        from groundswell.ops.monitoring.metrics import metrics
+
+        return metrics(self.settings).decode()
+
+    def maintain(self, *, dry_run: bool = False, now: bool = False, engine: str = "local") -> MaintenanceResult:
+        """Covers every stream, unless this object was given one. `now` promises that nothing else uses the lake."""
+        from groundswell.ops.maintenance import maintain
+
+        tally = maintain(self.settings, self._named_stream, dry_run=dry_run, at_once=now, engine_name=engine)
+        return MaintenanceResult.of(tally)
+
+    def forget(
+        self, *authors: str, source: str | None = None, dry_run: bool = False, engine: str = "local"
+    ) -> MaintenanceResult:
+        from groundswell.ops.maintenance import forget
+
+        if self._named_stream:
+            raise SettingsError("An author is forgotten in every stream, so open the lake without `stream`.")
+        return MaintenanceResult.of(forget(self.settings, authors, source, dry_run=dry_run, engine_name=engine))
+
+    def forgotten(self, *authors: str, source: str | None = None) -> pa.Table:
+        """The list holds digests, so it shows only names that are given."""
+        from groundswell.ops.maintenance import forgotten_authors
+
+        return forgotten_authors(self.settings, authors, source).to_arrow()
+
+    def lift(self, *authors: str, source: str | None = None, dry_run: bool = False) -> pa.Table:
+        """Lets forgotten authors be stored again."""
+        from groundswell.ops.maintenance import lift
+
+        return lift(self.settings, authors, source, dry_run=dry_run).to_arrow()
+
+    @staticmethod
+    def entities(*dumps: PathName, output: PathName = "entities.index") -> "Built":
+        from groundswell.ingest.entities.build import build_index
+
+        return build_index(list(map(Path, dumps)), Path(output).expanduser().absolute())

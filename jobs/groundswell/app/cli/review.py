@@ -1,0 +1,91 @@
+"""Accept, reject, pin or block seeds, or list those that are held for review."""
+
+import sys
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from typing import TYPE_CHECKING
+
+from groundswell.app.cli.options import add_format_option, settings_from
+from groundswell.errors import SettingsError
+from groundswell.text.counts import counted
+
+if TYPE_CHECKING:
+    import polars as pl
+
+ACTIONS = {
+    "held": ("", "list the personal posts that wait for a decision (the default)"),
+    "accept": ("TARGET...", "let it be exported, within the budgets"),
+    "reject": ("TARGET...", "leave it out, unless a narrower decision lets it in"),
+    "pin": ("TARGET...", "export it whatever its rank, even if it is no candidate"),
+    "block": ("TARGET...", "leave it out, whatever else is decided"),
+    "undo": ("TARGET...", "remove the decision"),
+    "decisions": ("", "list the decisions"),
+    "sheet": ("FILE", "write a .csv or .ods sheet to fill in"),
+    "import": ("FILE", "record the decisions in a CSV, ODS or Excel file"),
+}
+MOST_TOLD = 10
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s [ACTION] [TARGET... | FILE] [options]"
+    parser.formatter_class = RawDescriptionHelpFormatter
+    lines = [f"  {f'{name} {takes}':<18}{does}" for name, (takes, does) in ACTIONS.items()]
+    parser.epilog = "\n".join(["actions:", *lines])
+    # With nargs="?" or "*", argparse would refuse a target that follows an option.
+    parser.add_argument("action", metavar="ACTION", choices=ACTIONS, default="held", help="see below").required = False
+    parser.add_argument(
+        "targets", metavar="TARGET", nargs="+", default=[], help="a URL, or a domain with its subdomains"
+    ).required = False
+    parser.add_argument("--collection", metavar="NAME", help="only this collection (default: all)")
+    parser.add_argument("--domain", action="store_true", help="take each URL to mean its whole host")
+    parser.add_argument("--note", metavar="TEXT", help="why; kept with the decision, and never exported")
+    parser.add_argument(
+        "--top", metavar="N", type=int, default=0, help="for held and sheet: also each collection's N best seeds"
+    )
+    add_format_option(parser)
+
+
+def execute(args: Namespace) -> None:
+    from groundswell.app.cli.output import print_rows
+    from groundswell.curation import review
+
+    settings, action, targets, name = settings_from(args), args.action, args.targets, args.collection
+    takes = ACTIONS[action][0]
+    if bool(targets) != bool(takes) or (takes == "FILE" and len(targets) > 1):
+        raise SettingsError(f"Write: groundswell review {action} {takes}".rstrip())
+    if action == "held":
+        rows = review.held(settings, collection=name, top=args.top)
+        print_rows(rows.drop("reasons") if args.format == "table" else rows, args.format)
+    elif action == "decisions":
+        print_rows(review.decisions(settings, collection=name), args.format)
+    elif action == "sheet":
+        n_rows = review.write_sheet(settings, targets[0], collection=name, top=args.top)
+        say(f"Wrote {counted(n_rows, 'seed')} to {targets[0]}.")
+        say("Fill in its decision column, then give it to `groundswell review import`.")
+    elif action == "import":
+        _tell(review.import_sheet(settings, targets[0], collection=name))
+    elif action == "undo":
+        for row in review.undo(settings, targets, collection=name, as_domain=args.domain).to_dicts():
+            say(f"No longer {_in_words(row)}.")
+    else:
+        _tell(review.decide(settings, action, targets, collection=name, as_domain=args.domain, note=args.note))
+
+
+def say(line: str) -> None:
+    print(line, file=sys.stderr)
+
+
+def _tell(made: "pl.DataFrame") -> None:
+    for row in made.head(MOST_TOLD).to_dicts():
+        say(f"Now {_in_words(row)}. It matches {counted(row['n_seeds'], 'current seed')}.")
+    if made.height > MOST_TOLD:
+        say(f"Recorded {made.height - MOST_TOLD:,} more.")
+    for row in made.drop_nulls("blocked_by").to_dicts():
+        say(f"{row['target']} stays out until the block on {row['blocked_by']} is undone.")
+    say("The next `groundswell export` applies this.")
+
+
+def _in_words(row: dict[str, str]) -> str:
+    from groundswell.curation.review.deciding import PAST_TENSE, scope_in_words
+
+    subdomains = " and its subdomains" * (row["kind"] == "domain")
+    return f"{PAST_TENSE[row['decision']]} for {scope_in_words(row['collection'])}: {row['target']}{subdomains}"

@@ -1,0 +1,41 @@
+"""Ingest files, bring the results up to date, and print the collections."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from groundswell.app.cli.ingest import add_map_option, parse_mapping
+from groundswell.app.cli.options import add_engine_option, add_format_option, add_range_options, settings_from
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("files", metavar="FILE", nargs="*", type=Path, help="files or folders to ingest first")
+    add_map_option(parser)
+    add_range_options(parser)
+    parser.add_argument(
+        "--only",
+        metavar="STAGE,...",
+        default="",
+        help="these stages and what they need: topics, stories, events, collections, seeds",
+    )
+    add_engine_option(parser)
+    parser.add_argument("--dry-run", action="store_true", help="list the pending work and change nothing")
+    parser.add_argument("--publish-as", metavar="NAME", help="publish as another stream, to try other settings")
+    parser.add_argument("--replace", action="store_true", help="change the stream's pinned settings, and recompute")
+    add_format_option(parser)
+
+
+def execute(args: Namespace) -> None:
+    from groundswell.app.cli.summary import print_outcome, print_pending, say
+    from groundswell.stages.pipeline import Request, run, stage_names
+    from groundswell.stages.topics.holding import raise_if_held
+    from groundswell.times import Period
+
+    only = stage_names(args.only)
+    request = Request(settings_from(args), Period.of(args.start, args.end), only, args.publish_as, args.replace)
+    if args.dry_run:
+        print_pending(request, args.files, args.format)
+        return
+    outcome = run(request, args.files, parse_mapping(args.map), args.engine, say)
+    print_outcome(outcome, request, args.format)
+    if outcome.windows is not None:
+        raise_if_held(outcome.stream, request.period)

@@ -1,5 +1,0 @@
-"""Table contracts, and the schemas and documentation derived from them."""
-
-from groundswell.contracts.model import Contract, contract, table_names
-
-__all__ = ["Contract", "contract", "table_names"]

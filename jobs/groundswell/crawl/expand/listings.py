@@ -1,0 +1,61 @@
+"""Stores the links that Wikipedia and SearXNG list for a collection."""
+
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from functools import partial
+from urllib.parse import urlsplit
+
+import polars as pl
+
+from groundswell.crawl.expand import searxng
+from groundswell.crawl.expand.errands import Errand, Errands
+from groundswell.crawl.expand.wikipedia import Wiki
+from groundswell.crawl.loop import run
+from groundswell.lake.delta import StoreTable
+from groundswell.net import Client
+from groundswell.stages.collections.method.opening import Row
+from groundswell.stages.collections.records import frame, keep
+from groundswell.text.queries.query import phrases
+
+Listing = Callable[[Client], Awaitable[list[Row]]]
+
+
+def read_listings(errands: Errands, collection: Row) -> None:
+    settings, name, query = errands.settings.collections, collection["collection"], collection["query"]
+    if api := settings.wikipedia:
+        # An article that nobody has touched since a new event began is not about it.
+        since = collection["since"] if collection["opened_by"] == "event" else None
+
+        def articles(client: Client) -> Awaitable[list[Row]]:
+            return Wiki(client, api).references_on(query, settings.max_articles, since)
+
+        errands.run(Errand(name, "wikipedia", _host(api), query), partial(_store, errands, name, "wikipedia", articles))
+    if server := settings.searxng:
+        for phrase in phrases(query):
+            listing = partial(searxng.results, server=server, phrase=phrase, limit=settings.max_results)
+            errands.run(
+                Errand(name, "searxng", _host(server), phrase), partial(_store, errands, name, "search", listing)
+            )
+
+
+def _host(address: str) -> str:
+    return urlsplit(address).netloc.rpartition("@")[2]
+
+
+def _store(errands: Errands, name: str, origin: str, listing: Listing) -> int:
+    """A search result stays, with its best rank. A reference that editors have removed goes."""
+
+    async def fetch() -> list[Row]:
+        async with Client(errands.settings.net, errands.lake) as client:
+            return await listing(client)
+
+    stamp = {"collection": name, "origin": origin, "found_at": datetime.now(UTC)}
+    fresh = frame("found_links", [row | stamp for row in run(fetch())])
+    table = StoreTable(errands.lake, "found_links")
+    known, key = table.scan().filter(collection=name, origin=origin).collect(), table.contract.key
+    rank = pl.min_horizontal("rank", "rank_before") if origin == "search" else pl.col("rank")
+    rows = fresh.join(known, on=key, how="left", suffix="_before")
+    keep(errands.lake, "found_links", rows.with_columns(rank=rank, found_at=pl.coalesce("found_at_before", "found_at")))
+    if origin == "wikipedia":
+        table.delete(known.join(fresh, on=key, how="anti"))
+    return fresh.height

@@ -1,0 +1,79 @@
+"""Finds a topic's articles through the MediaWiki API, and reads their references."""
+
+import asyncio
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import polars as pl
+
+from groundswell.crawl.expand.references import references
+from groundswell.net import Client, FetchError, Request, ThrottledError
+from groundswell.sources.base import json_of
+from groundswell.stages.collections.method.matching import share_in
+from groundswell.stages.collections.method.opening import Row
+from groundswell.text.queries.query import phrases
+
+MAXLAG_SECONDS, LARGEST_PAGE = 5, 500
+NAMED_FROM = 0.6
+
+
+@dataclass(frozen=True)
+class Wiki:
+    client: Client
+    api: str
+
+    async def references_on(self, query: str, max_articles: int, edited_since: datetime | None) -> list[Row]:
+        """Nothing, unless an article's title names the topic: a new event's search finds only older events."""
+        hits: dict[str, datetime] = {}
+        for phrase in phrases(query):
+            hits |= await self._search(phrase, max_articles)
+        titles = [title for title, edited in hits.items() if not edited_since or edited >= edited_since]
+        shares = dict(zip(titles, share_in(query, pl.Series(titles, dtype=pl.String)).tolist(), strict=True))
+        if max(shares.values(), default=0) < NAMED_FROM:
+            return []
+        # Of equally fitting titles the shortest is the main one, as "X" is beside "Timeline of X".
+        main = min(titles, key=lambda title: (-shares[title], len(title.split())))
+        rows: list[Row] = []
+        for rank, title in enumerate([main, *(title for title in titles if title != main)][:max_articles], 1):
+            page = (await self._ask(action="parse", page=title, prop="text", redirects=1)).get("parse", {})
+            article = {"found_in": title, "rank": rank, "is_candidate": shares[title] >= NAMED_FROM}
+            rows += [
+                article | {"posted_url": link, "title": note} for link, note in references(page.get("text", "")).items()
+            ]
+        return rows
+
+    async def _search(self, phrase: str, limit: int) -> dict[str, datetime]:
+        hits: dict[str, datetime] = {}
+        onward: dict[str, Any] | None = {}
+        while onward is not None and len(hits) < limit:
+            size = min(limit - len(hits), LARGEST_PAGE)
+            # Without `srwhat`, a wiki that has no search engine of its own looks at titles only.
+            asked = {"list": "search", "srsearch": phrase, "srwhat": "text", "srprop": "timestamp", "srlimit": size}
+            answer = await self._ask(action="query", **asked, **onward)
+            try:
+                found = {hit["title"]: datetime.fromisoformat(hit["timestamp"]) for hit in answer["query"]["search"]}
+            except (KeyError, TypeError, ValueError):
+                raise FetchError(self.api, "the answer is not what MediaWiki documents") from None
+            onward = answer.get("continue") if found.keys() - hits.keys() else None
+            hits |= found
+        return hits
+
+    async def _ask(self, **params: Any) -> dict[str, Any]:
+        """MediaWiki reports errors in the body, with status 200. An article deleted since the search is just empty."""
+        settings = self.client.settings
+        params |= {"format": "json", "formatversion": 2, "maxlag": MAXLAG_SECONDS}
+        for attempt in range(settings.retries + 1):
+            response = await self.client.fetch(Request(self.api, params, source="wikipedia"))
+            answer: dict[str, Any] = json_of(response, dict)
+            error = answer.get("error") or {}
+            if not error or error.get("code") == "missingtitle":
+                return answer
+            if error.get("code") not in ("maxlag", "ratelimited"):
+                raise FetchError(self.api, f"MediaWiki says: {error.get('info', '').rstrip('.')}")
+            asked = response.headers.get("Retry-After", "")
+            wait = timedelta(seconds=int(asked[:6]) if asked.isdecimal() else MAXLAG_SECONDS)
+            if wait > settings.max_wait or attempt == settings.retries:
+                break
+            await asyncio.sleep(wait.total_seconds())
+        raise ThrottledError(self.api, datetime.now(UTC) + wait)

@@ -1,0 +1,6 @@
+"""Each night's seed lists, in the formats that crawlers take."""
+
+from groundswell.curation.exports.flow import export, rebuild
+from groundswell.curation.exports.summary import Export
+
+__all__ = ["Export", "export", "rebuild"]

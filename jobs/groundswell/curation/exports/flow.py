@@ -1,0 +1,160 @@
+"""Makes a night's matrix, gates it, and publishes the night."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, date, datetime, timedelta
+from importlib.metadata import version
+from pathlib import Path
+
+import polars as pl
+
+from groundswell.config import Settings
+from groundswell.curation.exports.gathering import rankings, with_since
+from groundswell.curation.exports.history import handed_over, previous_night
+from groundswell.curation.exports.matrix import CollectionFacts, Facts, read_facts
+from groundswell.curation.exports.nights import DAY, coming_night, cutoff_of, parse_night
+from groundswell.curation.exports.ordering import by_urgency
+from groundswell.curation.exports.package import write_night
+from groundswell.curation.exports.retries import with_crawl_marks
+from groundswell.curation.exports.selection import WITHDRAWN, publishable, select
+from groundswell.curation.exports.shelf import TABLE, Shelf
+from groundswell.curation.exports.summary import Export
+from groundswell.curation.exports.wacz import with_captures
+from groundswell.curation.review.verdicts import decisions_in_force, redirects
+from groundswell.errors import LakeError, SettingsError
+from groundswell.lake import Lake
+from groundswell.lake.contracts import contract
+from groundswell.lake.gates import gate, warm_up
+from groundswell.lake.query.tables import open_for_reading
+from groundswell.lake.results import read_slice
+from groundswell.lake.streams import Stream
+from groundswell.runtime.engines import LocalEngine
+from groundswell.sources.health import status
+from groundswell.stages.collections.state import midnight
+from groundswell.stages.seeds.stage import advance as rank_pending
+from groundswell.times import ALL_TIME
+
+# An archive may not have collected a night's delta yet, so for this long an export corrects that night.
+JUST_ENDED = timedelta(hours=1)
+CORRECTABLE_FOR = timedelta(hours=12)
+
+
+def export(settings: Settings, night: date | str | None = None, *, now: datetime | None = None) -> Export:
+    """Publishes `night`, by default tonight. A night that later ones have built on is rebuilt, never changed."""
+    now = now or datetime.now(UTC)
+    with _shelf(settings) as shelf:
+        matrices = shelf.matrices()
+        night = _night_meant(settings, night, matrices, now)
+        if night in matrices and night < max(matrices):
+            return _rebuilt(shelf, night)
+        return _publish(shelf, *_made(shelf.lake, settings, night, matrices, now), is_rebuilt=False)
+
+
+def rebuild(settings: Settings, night: date | str) -> Export:
+    """Writes a published night's files again from its saved matrix, under the settings saved with it."""
+    with _shelf(settings) as shelf:
+        return _rebuilt(shelf, published_night(night, shelf.matrices()))
+
+
+def published_night(night: date | str, matrices: dict[date, Path]) -> date:
+    if (night := parse_night(night)) not in matrices:
+        published = f"The latest nights are {', '.join(map(str, list(matrices)[-5:]))}." if matrices else "None is."
+        raise LakeError(f"The night of {night} was never published. {published}")
+    return night
+
+
+def seeds_to_list(settings: Settings, night: date | str | None, now: datetime) -> pl.DataFrame:
+    """What `export` would list, each seed with its `since`. Nothing is published."""
+    lake = open_for_reading(settings)
+    matrices = Shelf(lake).matrices()
+    rows, _ = _selected(lake, settings, _night_meant(settings, night, matrices, now), matrices)
+    return rows.filter(status="listed")
+
+
+@contextmanager
+def _shelf(settings: Settings) -> Iterator[Shelf]:
+    lake = open_for_reading(settings)
+    warm_up()
+    with lake.lease("export"):
+        yield Shelf(lake)
+
+
+def _night_meant(settings: Settings, night: date | str | None, matrices: dict[date, Path], now: datetime) -> date:
+    coming = coming_night(now, settings.export)
+    if night is not None:
+        if (asked := parse_night(night)) > coming:
+            raise SettingsError(f"The night of {asked} is still to come. The next one is {coming}.")
+        return asked
+    if not matrices:
+        return coming
+    # A scheduler that fires at the cut-off means the night that has just ended.
+    if (last := max(matrices)) < coming and now - cutoff_of(coming - DAY, settings.export) < JUST_ENDED:
+        return coming - DAY
+    if last == coming - DAY:
+        facts = read_facts(matrices[last])
+        if facts.is_final and now - facts.cutoff < CORRECTABLE_FOR:
+            return last
+    # After a change of time zone, the last night may be dated later than the coming one.
+    return max(last, coming)
+
+
+def _selected(
+    lake: Lake, settings: Settings, night: date, matrices: dict[date, Path]
+) -> tuple[pl.DataFrame, dict[str, CollectionFacts]]:
+    # A crawl changes the candidates and ranks nothing, which would leave dead links and deleted posts in the list.
+    if lake.folder("tables", "candidates").exists():
+        rank_pending(Stream.as_pinned(settings), ALL_TIME, LocalEngine(settings.engine.workers))
+    seeds, collections = rankings(lake, cutoff_of(night, settings.export))
+    closed = [name for name, known in collections.items() if known.is_closed]
+    handed = with_crawl_marks(lake, with_since(lake, handed_over(matrices, night)), settings.archives.max_retries)
+    rows = select(seeds, decisions_in_force(lake), redirects(lake), handed, closed, settings.export)
+    return with_since(lake, rows), collections
+
+
+def _made(
+    lake: Lake, settings: Settings, night: date, matrices: dict[date, Path], now: datetime
+) -> tuple[pl.DataFrame, Facts]:
+    cutoff, stream = cutoff_of(night, settings.export), Stream.as_pinned(settings)
+    rows, collections = _selected(lake, settings, night, matrices)
+    counts = rows.group_by("collection").agg((pl.col("status") == name).sum().alias(f"n_{name}") for name in WITHDRAWN)
+    n_held = rows.filter(status="held")["url"].n_unique()
+    rows = publishable(rows)
+    for name in rows["collection"].unique():
+        collections.setdefault(name, CollectionFacts())
+    for count in counts.filter(pl.col("collection").is_in(list(collections))).to_dicts():
+        name = count.pop("collection")
+        collections[name] = collections[name].model_copy(update=count)
+    rows = by_urgency(lake, rows, collections, cutoff)
+    if settings.export.wacz:
+        rows = with_captures(lake, rows)
+    facts = Facts(
+        software=f"Groundswell {version('groundswell')}",
+        stream=lake.stream,
+        night=night,
+        previous_night=previous_night(matrices, night),
+        cutoff=cutoff,
+        created_at=now,
+        first_created_at=read_facts(matrices[night]).first_created_at if night in matrices else now,
+        # The other settings, and a source's last error, may name accounts that are followed or hold a token.
+        settings=stream.settings.model_dump(mode="json", include={"export", "seeds"}),
+        sources=json.loads(status(settings, now).drop("error").write_json()),
+        n_held=n_held,
+        collections=dict(sorted(collections.items())),
+    )
+    terms = contract(TABLE)
+    return terms.conform(rows.with_columns(night=midnight(night))).sort(terms.order or [], nulls_last=True), facts
+
+
+def _rebuilt(shelf: Shelf, night: date) -> Export:
+    path = shelf.matrices()[night]
+    return _publish(shelf, read_slice(path), read_facts(path), is_rebuilt=True)
+
+
+def _publish(shelf: Shelf, matrix: pl.DataFrame, facts: Facts, *, is_rebuilt: bool) -> Export:
+    gate(shelf.lake, TABLE, matrix)
+    with shelf.lake.staging() as folder:
+        manifest = write_night(folder, shelf.lake, matrix, facts)
+        shelf.publish(facts.night, folder)
+    latest = shelf.latest if facts.night == max(shelf.matrices()) else None
+    return Export(facts.night, shelf.folder_of(facts.night), latest, is_rebuilt, manifest)

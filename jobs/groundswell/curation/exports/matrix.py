@@ -1,0 +1,58 @@
+"""A night's saved matrix. Every other file of the night is made from it and from the facts in its metadata."""
+
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from pydantic import BaseModel
+
+from groundswell.config.export import ExportSettings
+from groundswell.curation.exports.urgency import Frequency
+
+
+class CollectionFacts(BaseModel):
+    is_closed: bool = False
+    ranked_on: date | None = None
+    """The day of the ranking that was used. None if `groundswell run` has not ranked the collection."""
+    crawl_frequency: Frequency | None = None
+    """None if it lists no seed."""
+    crawl_frequency_reason: str | None = None
+    n_after_cutoff: int = 0
+    n_held: int = 0
+    n_rejected: int = 0
+    n_blocked: int = 0
+
+
+class Facts(BaseModel):
+    """What the rows cannot tell."""
+
+    software: str
+    stream: str
+    night: date
+    previous_night: date | None
+    cutoff: datetime
+    created_at: datetime
+    first_created_at: datetime
+    """Of the night's first export, which this one may have replaced."""
+    settings: dict[str, dict[str, Any]]
+    sources: list[dict[str, Any]]
+    collections: dict[str, CollectionFacts]
+    n_held: int
+    """A link that several collections hold back counts once."""
+
+    @property
+    def export_settings(self) -> ExportSettings:
+        return ExportSettings.model_validate(self.settings["export"])
+
+    @property
+    def is_final(self) -> bool:
+        return self.created_at >= self.cutoff
+
+
+def write_matrix(path: Path, matrix: pl.DataFrame, facts: Facts) -> None:
+    matrix.write_parquet(path, metadata={"groundswell": facts.model_dump_json()})
+
+
+def read_facts(path: Path) -> Facts:
+    return Facts.model_validate_json(pl.read_parquet_metadata(path)["groundswell"])

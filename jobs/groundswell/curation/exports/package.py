@@ -1,0 +1,92 @@
+"""Writes a night's folder from its matrix."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from groundswell.curation.exports.formats import is_too_long_to_nominate, list_files
+from groundswell.curation.exports.matrix import Facts, write_matrix
+from groundswell.curation.exports.ordering import most_urgent_first
+from groundswell.curation.exports.shelf import MATRIX
+from groundswell.curation.exports.wacz import write_wacz
+from groundswell.lake import Lake
+from groundswell.text.spreadsheets import as_csv
+from groundswell.text.urls.shorteners import SHORTENERS
+
+MANIFEST = "manifest.json"
+
+
+def write_night(folder: Path, lake: Lake, matrix: pl.DataFrame, facts: Facts) -> dict[str, Any]:
+    """Returns the manifest. The same matrix and facts give the same files."""
+    manifest, scope = facts.model_dump(mode="json"), facts.export_settings.scope
+    job = f"{facts.stream}-{facts.night}"
+    frequencies = {name: known.crawl_frequency for name, known in facts.collections.items()}
+    seeds = matrix.with_columns(
+        crawl_frequency=pl.col("collection").replace_strict(frequencies, return_dtype=pl.String)
+    )
+    counts = _write_lists(folder, seeds, job, scope, is_merged=True)
+    parts = seeds.partition_by("collection", as_dict=True)
+    for name, known in manifest["collections"].items():
+        # An open collection has its folder even when it is empty, since a crawler may be reading it every night.
+        if (name,) in parts or not known["is_closed"]:
+            rows = parts.get((name,), seeds.clear())
+            known |= _write_lists(folder / "collections" / name, rows, f"{job}-{name}", scope, is_merged=False)
+    counts["n_pages_in_wacz"] = write_wacz(folder / "pages.wacz", lake, matrix, facts)
+    counts["n_held"] = facts.n_held
+    listed = matrix.filter(status="listed")["url"]
+    counts["n_shared"] = listed.filter(listed.is_duplicated()).n_unique()
+    counts["n_short_links"] = matrix.filter(pl.col("domain").is_in(SHORTENERS), status="listed")["url"].n_unique()
+    write_matrix(folder / MATRIX, matrix, facts)
+    files = [_described(path, folder) for path in sorted(folder.rglob("*")) if path.is_file()]
+    manifest |= {"is_final": facts.is_final, "counts": counts, "files": files}
+    (folder / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
+    return manifest
+
+
+def is_in_delta(*, is_merged: bool) -> pl.Expr:
+    """Of listed seeds. The merged delta leaves out what any collection had last night, unless it was missed."""
+    change = pl.col("change")
+    is_known = anywhere(change.is_in(["kept", "captured"])) | (pl.col("was_listed") & is_merged)
+    return ~is_known | anywhere(change == "retried")
+
+
+def anywhere(condition: pl.Expr) -> pl.Expr:
+    return condition.any().over("url")
+
+
+def _write_lists(folder: Path, rows: pl.DataFrame, job: str, scope: str, *, is_merged: bool) -> dict[str, int]:
+    """Among several collections, a URL is new or gone only if it is so for all."""
+    is_listed, change = pl.col("status") == "listed", pl.col("change")
+    listed = rows.filter(is_listed).sort(*most_urgent_first(), "position", "collection")
+    delta = listed.filter(is_in_delta(is_merged=is_merged))
+    retracted = rows.filter(change == "retracted", ~anywhere(is_listed))
+    dropped = rows.filter(change == "dropped", ~anywhere(is_listed))
+    # These two are never plain lists, so that no `*.txt` can hand them to a crawler.
+    files = {
+        "retractions.csv": as_csv(retracted.select("url", "collection", reason="status")),
+        "dropped.csv": as_csv(dropped.select("url", "collection", reason="status")),
+        **list_files(listed, job, scope),
+        **{f"delta/{name}": content for name, content in list_files(delta, f"{job}-delta", scope).items()},
+    }
+    (folder / "delta").mkdir(parents=True)
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    counted = {
+        "n_seeds": listed,
+        "n_added": delta.filter(~anywhere(change == "retried")),
+        "n_retried": delta.filter(change == "retried"),
+        "n_retracted": retracted,
+        "n_dropped": dropped,
+        "n_over_budget": rows.filter(pl.col("status") == "over_budget", ~anywhere(is_listed)),
+        "n_too_long_to_nominate": listed.filter(is_too_long_to_nominate()),
+    }
+    return {name: seeds["url"].n_unique() for name, seeds in counted.items()}
+
+
+def _described(path: Path, folder: Path) -> dict[str, object]:
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return {"path": path.relative_to(folder).as_posix(), "bytes": path.stat().st_size, "sha256": digest}

@@ -1,0 +1,1 @@
+"""Profiles of link lists that a curator brings."""

@@ -1,0 +1,99 @@
+"""Reads the filled-in rows of a spreadsheet of decisions."""
+
+import re
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from groundswell.config import Settings
+from groundswell.curation.review.workbooks import read_workbook
+from groundswell.errors import InputError
+from groundswell.ingest.batch import Reading
+from groundswell.ingest.columns import Columns
+from groundswell.ingest.delimited import read_delimited
+from groundswell.ingest.files import InputFile
+from groundswell.warc.bombs import open_zip
+
+WORKBOOKS = (".ods", ".xlsx", ".xlsm", ".xls")
+LARGEST_FILE = 50_000_000
+HEADINGS = {
+    "decision": ("decision", "decisions", "action", "verdict", "review"),
+    "url": ("url", "link", "seed", "seedurl", "address", "urlordomain"),
+    "domain": ("domain", "host", "site"),
+    "target": ("target",),
+    "collection": ("collection",),
+    "note": ("note", "notes", "comment", "comments"),
+}
+
+SheetRow = tuple[str, dict[str, str]]
+"""Where a row is, and its cells that are not empty, by field."""
+
+
+@dataclass(frozen=True)
+class SheetColumns(Columns):
+    def choose(self, names: Iterable[str]) -> dict[str, list[str]]:
+        spelled = {re.sub(r"[\W_]+", "", name.casefold()): name for name in reversed(list(names))}
+        found = {field: [spelled[name] for name in usual if name in spelled] for field, usual in HEADINGS.items()}
+        return {field: columns for field, columns in found.items() if columns}
+
+    def hold_posts(self, names: Iterable[str]) -> bool:
+        chosen = self.choose(names).keys()
+        return "decision" in chosen and bool(chosen & {"url", "domain", "target"})
+
+    def require(self, file: str, names: Iterable[str]) -> None:
+        names = list(names)
+        if [name.strip().casefold() for name in names].count("decision") > 1:
+            raise InputError(f"{file} has two columns called decision. Keep the one that you filled in.")
+        if not self.hold_posts(names):
+            raise InputError(f"{file} needs a header with a column called decision, and one called url or domain.")
+
+
+COLUMNS = SheetColumns({})
+
+
+def filled_rows(path: Path, settings: Settings) -> list[SheetRow]:
+    """Rows without a decision are left out."""
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    if (size := path.stat().st_size) > LARGEST_FILE:
+        raise InputError(f"{path} is larger than {LARGEST_FILE // 10**6} MB. Keep only the rows with a decision.")
+    if path.suffix.lower() in WORKBOOKS:
+        rows = _workbook_rows(path)
+    else:
+        rows = _delimited_rows(Reading(InputFile(str(path), path, size), settings, {}))
+    return [(place, cells) for place, cells in rows if "decision" in cells]
+
+
+def _delimited_rows(reading: Reading) -> Iterator[SheetRow]:
+    for part in read_delimited(reading, COLUMNS):
+        for line, reason, _ in part.rejects:
+            raise InputError(f"{reading.name}, line {line}: {reason}. Nothing was recorded.")
+        names = list(part.columns)
+        for line, *cells in zip(part.lines, *part.columns.values(), strict=True):
+            yield f"line {line}", _by_field(names, cells)
+
+
+def _workbook_rows(path: Path) -> Iterator[SheetRow]:
+    """Of every sheet that has the columns. Titles and notes may stand above them."""
+    try:
+        with path.open("rb") as file:
+            if zipfile.is_zipfile(file) and path.suffix.lower() != ".xls":
+                open_zip(str(path), file)
+        sheets = read_workbook(path)
+    except (ValueError, zipfile.BadZipFile) as error:
+        raise InputError(f"Cannot read {path}: {error}.") from None
+    last_header: list[str] = []
+    for name, rows in sheets.items():
+        header: list[str] = []
+        for number, cells in rows:
+            if COLUMNS.hold_posts(cells):
+                header = last_header = cells
+            elif header:
+                yield f"sheet {name}, row {number}", _by_field(header, cells)
+    COLUMNS.require(str(path), last_header)
+
+
+def _by_field(names: list[str], cells: list[str]) -> dict[str, str]:
+    given = {field: cells[names.index(columns[0])] for field, columns in COLUMNS.choose(names).items()}
+    return {field: cell.strip() for field, cell in given.items() if cell and cell.strip()}

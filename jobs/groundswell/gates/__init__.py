@@ -1,8 +1,0 @@
-"""Great Expectations gates that every table passes before it is published."""
-
-from groundswell.gates.evidence import Evidence, evidence
-from groundswell.gates.suite import warm_up
-from groundswell.gates.verdict import check, gate, save_report
-from groundswell.gates.volume import judge_volume
-
-__all__ = ["Evidence", "check", "evidence", "gate", "judge_volume", "save_report", "warm_up"]

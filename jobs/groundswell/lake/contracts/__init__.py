@@ -1,0 +1,5 @@
+"""Table contracts, and the schemas and documentation derived from them."""
+
+from groundswell.lake.contracts.model import Contract, contract, table_names
+
+__all__ = ["Contract", "contract", "table_names"]

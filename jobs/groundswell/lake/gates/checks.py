@@ -1,0 +1,63 @@
+"""The checks that a contract stands for."""
+
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+
+import polars as pl
+
+from groundswell.lake.contracts import contract
+from groundswell.lake.contracts.model import Column
+
+
+@dataclass(frozen=True)
+class Check:
+    """One expectation, and an expression that finds the rows worth showing to it in a table too large to show whole."""
+
+    title: str
+    expectation: str
+    arguments: Mapping[str, object]
+    suspect: pl.Expr
+    derived: dict[str, pl.Expr] = field(default_factory=dict)
+    """Columns that the expectation reads and the table does not have."""
+
+
+@cache
+def checks_of(table: str) -> list[Check]:
+    terms = contract(table)
+    checks = [_unique(terms.key)]
+    for name, column in terms.columns.items():
+        checks += _column_checks(name, column)
+    for title, condition in terms.rules.items():
+        arguments = {"column": title, "value_set": [True]}
+        holds = pl.sql_expr(condition).fill_null(True)
+        checks.append(Check(title, "ExpectColumnValuesToBeInSet", arguments, ~pl.col(title), {title: holds}))
+    return checks
+
+
+def _unique(key: list[str]) -> Check:
+    title = f"({', '.join(key)}) is unique"
+    repeats = pl.struct(key).is_duplicated()
+    if len(key) == 1:
+        return Check(title, "ExpectColumnValuesToBeUnique", {"column": key[0]}, repeats)
+    return Check(title, "ExpectCompoundColumnsToBeUnique", {"column_list": key}, repeats)
+
+
+def _column_checks(name: str, column: Column) -> list[Check]:
+    checks, value = [], pl.col(name)
+    if column.required:
+        # Great Expectations sees pandas, where NaN is null.
+        absent = value.fill_nan(None).is_null() if column.type == "float" else value.is_null()
+        checks.append(Check(f"{name} is never null", "ExpectColumnValuesToNotBeNull", {"column": name}, absent))
+    if column.min is not None or column.max is not None:
+        low = -sys.float_info.max if column.min is None else column.min
+        high = sys.float_info.max if column.max is None else column.max
+        arguments = {"column": name, "min_value": low, "max_value": high}
+        outside = ~value.is_between(low, high)
+        checks.append(Check(f"{name} is {column.bounds}", "ExpectColumnValuesToBeBetween", arguments, outside))
+    if column.values:
+        title = f"{name} is one of {', '.join(column.values)}"
+        allowed = {"column": name, "value_set": column.values}
+        checks.append(Check(title, "ExpectColumnValuesToBeInSet", allowed, ~value.is_in(column.values)))
+    return checks

@@ -1,0 +1,87 @@
+"""DuckDB, with a view for every table."""
+
+import glob
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+import duckdb
+import polars as pl
+
+from groundswell.config import Settings
+from groundswell.errors import InputError
+from groundswell.lake import Lake
+from groundswell.lake.contracts import contract, table_names
+from groundswell.lake.query.tables import open_for_reading, table_files
+from groundswell.lake.s3.path import S3Path
+
+BATCH_ROWS = 100_000
+# Types that Polars cannot hold, or JSON cannot spell, wherever they are nested.
+AWKWARD_TYPES = re.compile(r"\b(?:INTERVAL|BLOB|MAP|UNION|BIT|BIGNUM|VARIANT)\b")
+FOLDER_DATE = "(regexp_extract(filename, 'date=([^/]+)/[^/]+$', 1) || ' 00:00:00Z')::TIMESTAMPTZ AS date"
+
+
+def query_parts(settings: Settings, query: str) -> Iterator[pl.DataFrame]:
+    """The views hold every stream, with a `stream` column, unless the settings name one. There is at least one part."""
+    is_named = "stream" in settings.model_fields_set
+    lake = open_for_reading(settings) if is_named else Lake.open(settings)
+    streams = [lake.stream] if is_named else sorted({lake.stream, *lake.streams()})
+    try:
+        with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
+            database.execute("SET TimeZone = 'UTC'")
+            if isinstance(lake.root, S3Path):
+                from groundswell.lake.query.s3_files import S3Files
+
+                address: Callable[[Path], str] = S3Files.given_to(database).address
+            else:
+                address = _local_address
+            for table in table_names():
+                _create_view(database, table, [replace(lake, stream=stream) for stream in streams], address)
+            result = database.sql(query)
+            if result is None:  # A statement such as COPY gives no rows.
+                yield pl.DataFrame()
+                return
+            reader = _portable(result).to_arrow_reader(BATCH_ROWS)
+            yield pl.DataFrame(reader.schema.empty_table())
+            for batch in reader:
+                yield pl.DataFrame(batch)
+    except duckdb.Error as error:
+        raise InputError(str(error)) from None
+
+
+def _portable(result: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
+    """Awkward types become text, and names that a join repeats are numbered."""
+    columns: dict[str, duckdb.Expression] = {}
+    is_awkward = [AWKWARD_TYPES.search(str(kind)) is not None for kind in result.types]
+    if not any(is_awkward) and len(set(result.columns)) == len(result.columns):
+        return result
+    for place, name in enumerate(result.columns):
+        numbered = (f"{name}_{number}" for number in count(1))
+        unique = (
+            next(other for other in numbered if other not in (*columns, *result.columns)) if name in columns else name
+        )
+        columns[unique] = duckdb.SQLExpression(f"#{place + 1}{'::VARCHAR' * is_awkward[place]}").alias(unique)
+    return result.select(*columns.values())
+
+
+def _local_address(path: Path) -> str:
+    return glob.escape(str(path))
+
+
+def _create_view(
+    database: duckdb.DuckDBPyConnection, table: str, streams: list[Lake], address: Callable[[Path], str]
+) -> None:
+    is_dated = contract(table).is_dated_by_folder
+    columns = ", ".join(FOLDER_DATE if is_dated and name == "date" else f'"{name}"' for name in contract(table).columns)
+    # The stream is added by name: a hive-style read would turn the stream `007` into the number 7.
+    parts = [database.from_arrow(contract(table).arrow_schema.empty_table()).project("*, '' AS stream")]
+    for lake in streams:
+        if files := list(map(address, table_files(lake, table))):
+            rows = database.read_parquet(files, hive_partitioning=False, filename=is_dated)
+            parts.append(rows.project(f"{columns}, '{lake.stream}' AS stream"))
+    view = parts[-1]
+    for part in parts[1:-1]:
+        view = view.union(part)
+    view.create_view(table)

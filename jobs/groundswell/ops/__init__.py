@@ -1,0 +1,1 @@
+"""Keeping a lake healthy: maintenance and monitoring."""

@@ -1,0 +1,89 @@
+"""The order of maintenance. Each step finds its own work in the lake, so after a kill it is simply run again."""
+
+from collections import defaultdict
+from datetime import UTC, datetime
+from pathlib import Path
+
+from groundswell.config import Settings
+from groundswell.errors import LakeError, suggestion
+from groundswell.lake import Lake
+from groundswell.lake.forgotten import Forgotten
+from groundswell.lake.streams import Stream, read_pin
+from groundswell.ops.maintenance.authors import remove_their_posts, unlink_replies
+from groundswell.ops.maintenance.delta_files import compact, store_tables
+from groundswell.ops.maintenance.erased import Erased
+from groundswell.ops.maintenance.erasure import erase
+from groundswell.ops.maintenance.retention import expire_posts
+from groundswell.ops.maintenance.sweeping import sweep
+from groundswell.ops.maintenance.tally import Tally
+from groundswell.ops.maintenance.turns import fetching_leases, outlast
+from groundswell.ops.maintenance.warc_expiry import expire_warc
+from groundswell.ops.maintenance.warc_files import redact_files
+from groundswell.runtime.engines import open_engine
+
+LEASE = "maintain"
+Family = list[Stream]
+"""A stream with posts, and then the experiments that read them."""
+
+
+def maintain(
+    settings: Settings,
+    stream: str | None = None,
+    *,
+    dry_run: bool = False,
+    at_once: bool = False,
+    engine_name: str = "local",
+    now: datetime | None = None,
+) -> Tally:
+    """Covers every stream, or one and its experiments. `at_once` promises that nothing else is using the lake."""
+    lake, tally, now = Lake.open(settings), Tally(dry_run), now or datetime.now(UTC)
+    rules, engine = settings.maintain, open_engine(engine_name, settings)
+    with lake.lease(LEASE, all_streams=True):
+        chosen, forgotten = families(settings, stream), Forgotten.of(lake)
+        for family in chosen:
+            own, expiring, n_failures = family[0].lake, frozenset[str](), tally.n_failures
+            with tally.going_on(f"Erasing from stream '{own.stream}'"):
+                erase_family(family, forgotten, expire_warc(own, settings, now, tally), engine_name, tally)
+            # Results that still count an erased post must not be sealed that way.
+            if rules.keep_posts_for and own.stream not in rules.kept_streams and tally.n_failures == n_failures:
+                with tally.going_on(f"Expiring the posts of stream '{own.stream}'"):
+                    readers = [each for each in family if read_pin(each.lake)]
+                    expiring = expire_posts(own, readers, rules.keep_posts_for, now, engine, tally)
+            with tally.going_on(f"Compacting stream '{own.stream}'"):
+                for table in (table for each in family for table in store_tables(each.lake)):
+                    compact(table, tally, expiring if table.contract.name == "posts" else frozenset())
+        with tally.going_on("Removing replaced files"):
+            lakes = [each.lake for family in chosen for each in family] or [lake]
+            sweep(lakes, rules.grace, "at once" if at_once else "after grace", tally)
+    return tally
+
+
+def erase_family(
+    family: Family, forgotten: Forgotten, files: dict[str, list[Path]], engine_name: str, tally: Tally
+) -> None:
+    """`files` are the WARC files of each kind. They are edited once whoever may have been writing them has ended."""
+    own = family[0].lake
+    found = remove_their_posts(own, [each.lake for each in family], forgotten, tally)
+    if erased := Erased.of(own, forgotten, found):
+        unlink_replies(own, erased, tally)
+        for each in family:
+            erase(each, erased, engine_name, tally)
+        if not tally.dry_run:
+            outlast(own, fetching_leases(own))
+        for kind, paths in files.items():
+            redact_files(own, kind, paths, erased, tally)
+
+
+def families(settings: Settings, only: str | None = None) -> list[Family]:
+    lake = Lake.open(settings)
+    others = [path for part in ("warc/*", "tables/rejects", "gates") for path in lake.root.glob(f"{part}/stream=*")]
+    names = sorted({*lake.streams(), *(folder.name.removeprefix("stream=") for folder in others)})
+    if only is not None and only not in names:
+        raise LakeError(f"There is no stream '{only}'. {suggestion(only, names)}")
+    found: defaultdict[str, Family] = defaultdict(list)
+    for name in names:
+        stream = Stream.as_pinned(settings.model_copy(update={"stream": name}))
+        found[stream.pin.posts_from].append(stream)
+    for family in found.values():
+        family.sort(key=lambda stream: stream.lake != stream.posts_lake)
+    return [family for family in found.values() if only is None or only in (each.lake.stream for each in family)]

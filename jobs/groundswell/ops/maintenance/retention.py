@@ -1,0 +1,88 @@
+"""Lets old days of posts go, after sealing the results that rest on them."""
+
+from datetime import date, datetime, timedelta
+
+import polars as pl
+
+from groundswell.config.section import format_duration
+from groundswell.errors import SettingsError
+from groundswell.lake import Lake
+from groundswell.lake.delta import StoreTable
+from groundswell.lake.ledger import Ledger
+from groundswell.lake.posts import PostStore
+from groundswell.lake.seal import read_seal, seal_folder
+from groundswell.lake.streams import Stream
+from groundswell.lake.timeline import Timeline
+from groundswell.ops.maintenance.delta_files import live_files
+from groundswell.ops.maintenance.sealing import seal, unmade_days
+from groundswell.ops.maintenance.tally import Tally
+from groundswell.runtime.engines import Engine
+from groundswell.stages.collections.plan import DAY
+from groundswell.stages.collections.state import midnight
+from groundswell.stages.events.plan import plan_events
+from groundswell.stages.topics.plan import look_back_of
+from groundswell.times import Grid
+
+
+def expire_posts(
+    lake: Lake, readers: list[Stream], keep: timedelta, now: datetime, engine: Engine, tally: Tally
+) -> frozenset[str]:
+    """`readers` are the streams with results from these posts. Returns the folders of the days that expire."""
+    days = live_files(StoreTable(lake, "posts")).group_by("folder").agg(pl.col("num_records", "size_bytes").sum())
+    days = days.with_columns(day=pl.col("folder").str.tail(10).str.to_date()).sort("day")
+    old = days.filter(pl.col("day") < (now - min(keep, now - midnight(date.min))).date())
+    for stream in readers:
+        _check(stream, keep)
+        if old.height and (behind := _first_day_to_compute(stream)) and old["day"][-1] >= behind - _reach(stream):
+            old = old.filter(pl.col("day") < behind - _reach(stream))
+            tally.remarks.append(
+                f"Stream '{stream.lake.stream}' is not computed beyond {behind}, so the posts that it needs stay. "
+                "They expire after `groundswell run`."
+            )
+    if old.is_empty():
+        return frozenset()
+    kept_from = old["day"][-1] + DAY
+    for stream in readers:
+        earlier, before = read_seal(stream.lake), midnight(kept_from + _reach(stream))
+        if tally.enter(stream.lake, "seal", seal_folder(stream.lake)):
+            seal(stream, max(before, earlier.before) if earlier else before, engine)
+    for folder, *sizes in old.drop("day").rows():
+        tally.enter(lake, "expire", lake.root / "store" / "posts" / folder, *sizes)
+    if not tally.dry_run:
+        PostStore(lake).expire(kept_from)
+    return frozenset(old["folder"])
+
+
+def _reach(stream: Stream) -> timedelta:
+    """The whole days of posts that a window needs before its own. An event takes posts from the day before it opens."""
+    longest = max(look_back_of(stream) * stream.settings.topics.stride, 2 * DAY)
+    return -(-longest // DAY) * DAY
+
+
+def _check(stream: Stream, keep: timedelta) -> None:
+    settings = stream.settings
+    if keep < (least := _reach(stream) + settings.schedule.lateness + settings.topics.window):
+        raise SettingsError(
+            f"maintain.keep_posts_for must be at least {format_duration(-(-least // DAY) * DAY)}, "
+            f"because stream '{stream.lake.stream}' looks that far back. No post has expired."
+        )
+    if settings.stories.method == "okapi" and not settings.stories.okapi.reference:
+        raise SettingsError(
+            f"Stream '{stream.lake.stream}' weighs its stories by its first posts, so none can expire. "
+            "Give it a stories.okapi.reference file, with `groundswell run --replace`."
+        )
+
+
+def _first_day_to_compute(stream: Stream) -> date | None:
+    """Where a stage that is in use has fallen behind the posts. Sealed there, it could never catch up."""
+    grid = Grid.of(stream.settings.topics)
+    steps, sealed = Timeline.of(stream.posts_lake, grid).steps, read_seal(stream.lake)
+    days = unmade_days(stream)
+    for stage in ("topics", "stories", "events"):
+        done = Ledger(stream.lake, stage).read().filter(~pl.col("state").is_in(["failed", "interrupted"]))
+        if done.height and len(later := steps[steps > grid.step_at(done["window_start"][-1])]):
+            days.append(grid.start_time(int(later[0])).date())
+    # The state of events that a seal saves must be the one from which the published events came.
+    if Ledger(stream.lake, "events").read().height and len(changed := plan_events(stream).changed["window"]):
+        days.append(grid.start_time(changed[0]).date())
+    return min((day for day in days if not sealed or midnight(day) >= sealed.before), default=None)

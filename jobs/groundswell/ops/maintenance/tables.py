@@ -1,0 +1,105 @@
+"""Erases from store tables, result files and exported nights."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import polars as pl
+
+from groundswell.curation.exports.matrix import read_facts
+from groundswell.curation.exports.package import write_night
+from groundswell.curation.exports.shelf import MATRIX, TABLE, Shelf
+from groundswell.lake import Lake
+from groundswell.lake.contracts import contract, table_names
+from groundswell.lake.delta import StoreTable
+from groundswell.lake.query.tables import table_files
+from groundswell.lake.results import read_slice, write_slice
+from groundswell.lake.seal import read_seal, write_seal
+from groundswell.ops.maintenance.erased import Erased
+from groundswell.ops.maintenance.rows import cleaned, telling_columns
+from groundswell.ops.maintenance.tally import Tally
+from groundswell.ops.maintenance.turns import between_stages
+from groundswell.runtime.stamps import stamp_in
+from groundswell.stages.collections.state import read_state, write_state
+
+
+def erase_stored_rows(lake: Lake, erased: Erased, tally: Tally) -> None:
+    for name in _tables("store"):
+        table, key = StoreTable(lake, name), contract(name).key
+        counts = {path: _n_erased(table.scan([path]), name, erased) for path in table.files()}
+        if tally.enter(lake, "erase", lake.folder("store", name), sum(counts.values())):
+            with table.writing():
+                # A writer may have replaced some of the files since they were counted.
+                rows = table.scan([path for path in table.files() if counts.get(path, 1)]).collect()
+                kept, _ = cleaned(rows, erased)
+                table.remove(rows.join(kept, on=key, how="anti"))
+                if "accounts" in kept and (edited := kept.join(rows, on=[*key, "accounts"], how="anti")).height:
+                    table.merge(edited.drop_nulls("accounts"))
+
+
+def erase_results(lake: Lake, erased: Erased, tally: Tally) -> None:
+    dirty = {
+        path: name
+        for name in _tables("tables")
+        for path in (table_files(lake, name) if name != TABLE else [])
+        if tally.enter(lake, "erase", path, _n_erased_in(path, name, erased))
+    }
+    if not dirty:
+        return
+    with between_stages(lake):
+        _outdate_lists(lake, {path.stem for path, name in dirty.items() if name == "collection_posts"})
+        for path in filter(lambda path: path.exists(), dirty):
+            _rewrite(path, erased)
+
+
+def erase_from_nights(lake: Lake, erased: Erased, tally: Tally) -> None:
+    """A night is written again from its matrix, under the settings that were saved with it."""
+    shelf = Shelf(lake)
+    with lake.lease("export"):
+        copies = [*table_files(lake, TABLE), *lake.folder("exports").glob(f"**/{MATRIX}")]
+        dirty = {read_facts(path).night: n for path in copies if (n := _n_erased_in(path, TABLE, erased))}
+        for night, path in shelf.matrices().items():
+            if night not in dirty:
+                continue
+            matrix = read_slice(path)
+            kept, _ = cleaned(matrix, erased)
+            handed = matrix.filter(status="listed").join(kept, on="url", how="anti")["url"].unique().sort()
+            tally.remarks += [f"The night of {night} listed {url}. Tell whoever collected it." for url in handed]
+            if not tally.enter(lake, "erase", path, dirty[night]):
+                continue
+            if path.name != MATRIX:
+                _rewrite(path, erased)
+                continue
+            with lake.staging() as folder:
+                write_night(folder, lake, kept, read_facts(path))
+                shelf.publish(night, folder)
+
+
+def _outdate_lists(lake: Lake, collections: set[str]) -> None:
+    """A candidate's text is drawn from its collection's posts, and only making the lists again takes it out."""
+    if (seal := read_seal(lake)) and (sealed := collections & seal.collections.keys()):
+        for name in sealed:
+            seal.collections[name]["lists"] = {}
+        write_seal(lake, seal)
+    if known := collections & (state := read_state(lake)).keys():
+        for name in known:
+            state[name].lists.clear()
+        write_state(lake, state)
+
+
+def _tables(storage: str) -> list[str]:
+    return [name for name in table_names() if contract(name).storage == storage and telling_columns(name)]
+
+
+def _n_erased(rows: pl.LazyFrame, table: str, erased: Erased) -> int:
+    return cleaned(rows.select(telling_columns(table)).collect(), erased)[1]
+
+
+def _n_erased_in(path: Path, table: str, erased: Erased) -> int:
+    with suppress(FileNotFoundError):  # A run has removed it since it was listed.
+        return _n_erased(pl.scan_parquet(path.read_bytes()), table, erased)
+    return 0
+
+
+def _rewrite(path: Path, erased: Erased) -> None:
+    """A stage's stamps are kept, and so is a file with no rows left, since the stage may still count on it."""
+    write_slice(cleaned(read_slice(path), erased)[0], path, stamp_in(path))

@@ -1,0 +1,66 @@
+"""Erases from what is not a table: checkpoints, remembered crawls, and the quotes in rejects and gate reports."""
+
+import io
+import json
+from contextlib import suppress
+
+import numpy as np
+import polars as pl
+
+from groundswell.curation.archives.spool import remembered
+from groundswell.lake import Lake
+from groundswell.lake.files import replacing
+from groundswell.lake.posts import STAND_IN
+from groundswell.lake.query.tables import table_files
+from groundswell.lake.results import read_slice
+from groundswell.lake.seal import seal_folder
+from groundswell.ops.maintenance.erased import Erased
+from groundswell.ops.maintenance.tally import Tally
+
+
+def redact_checkpoints(lake: Lake, erased: Erased, tally: Tally) -> None:
+    """Those of events hold only hashes."""
+    with lake.lease("stories"):
+        for path in sorted([*lake.folder("cache", "stories").glob("*.npz"), *seal_folder(lake).glob("*.stories")]):
+            content, n_posts = _stories_without(path.read_bytes(), erased)
+            if tally.enter(lake, "redact", path, n_posts):
+                with replacing(path) as draft:
+                    draft.write_bytes(content)
+
+
+def redact_crawls(lake: Lake, erased: Erased, tally: Tally) -> None:
+    with lake.lease("captured"):
+        for path in remembered(lake):
+            rows = read_slice(path)
+            is_theirs = erased.their_pages(rows["url"]) | erased.their_pages(rows["location"])
+            if tally.enter(lake, "redact", path, int(is_theirs.sum())):
+                with replacing(path) as draft:
+                    rows.filter(~is_theirs).write_parquet(draft)
+
+
+def redact_diagnostics(lake: Lake, tally: Tally) -> None:
+    """They quote broken rows, and nothing tells whose those are. So every quote goes, and the rest stays."""
+    for path in table_files(lake, "rejects"):
+        with suppress(FileNotFoundError):
+            rows = read_slice(path)
+            if tally.enter(lake, "redact", path, rows["detail"].count()):
+                with replacing(path) as draft:
+                    rows.with_columns(detail=pl.lit(None, pl.String)).write_parquet(draft)
+    for path in sorted(lake.folder("gates").glob("*.json")):
+        report = json.loads(path.read_bytes())
+        if tally.enter(lake, "redact", path, int("validation" in report)):
+            findings = [finding.partition(", such as\n")[0] for finding in report["findings"]]
+            with replacing(path) as draft:
+                draft.write_text(json.dumps({"table": report["table"], "findings": findings}, indent=1))
+
+
+def _stories_without(content: bytes, erased: Erased) -> tuple[bytes, int]:
+    """Its terms are hashes. Only the ids of first posts are in clear."""
+    with np.load(io.BytesIO(content)) as stored:
+        firsts = pl.read_ipc(stored["firsts"].tobytes())
+        if not (is_erased := erased.posts(firsts["source"], firsts["id"])).any():
+            return content, 0
+        firsts = firsts.with_columns(id=pl.when(is_erased).then(pl.lit(STAND_IN)).otherwise("id"))
+        packed = np.frombuffer(firsts.write_ipc(None, compression="lz4").getbuffer(), np.uint8)
+        np.savez(rest := io.BytesIO(), **{**stored, "firsts": packed})
+    return rest.getvalue(), int(is_erased.sum())

@@ -1,0 +1,40 @@
+"""How maintenance takes turns with whatever else is using the lake."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from groundswell.lake import Lake
+from groundswell.lake.marker import RUN_FOLDERS
+from groundswell.stages.pipeline import STAGES
+
+FETCHING = ("expand", "tracking", "refind", "lookups", "seed_checks_run")
+READING = (*STAGES, "export", "report")
+
+
+@contextmanager
+def between_stages(lake: Lake) -> Iterator[None]:
+    """No stage publishes meanwhile."""
+    with ExitStack() as held:
+        for name in STAGES:
+            held.enter_context(lake.lease(name))
+        yield
+
+
+def outlast(lake: Lake, leases: Iterable[str]) -> None:
+    """Returns once each holder of these leases has let go. Later ones start from the lake as it is now."""
+    for name in leases:
+        with lake.lease(name):
+            pass
+
+
+def fetching_leases(lake: Lake) -> list[str]:
+    crawls = sorted(path.stem for path in lake.folder("leases").glob("crawl-*.lock"))
+    return [*crawls, *FETCHING]
+
+
+def staged_runs(lake: Lake) -> dict[Path, datetime]:
+    """The folder of each run that is going on or was killed, and when it began."""
+    folders = (lake.root / "staging").glob(RUN_FOLDERS)
+    return {folder: datetime.fromisoformat(folder.name[:15]).replace(tzinfo=UTC) for folder in sorted(folders)}

@@ -1,0 +1,132 @@
+"""Erases from WARC files, leaving every record at its offset."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+from groundswell.config.crawl import BUILT_IN
+from groundswell.crawl.journal import entries
+from groundswell.errors import InputError, LakeError
+from groundswell.lake import Lake
+from groundswell.lake.files import replacing
+from groundswell.ops.maintenance.erased import Erased
+from groundswell.ops.maintenance.tally import Tally
+from groundswell.ops.maintenance.warc_records import own_mapping, replacement, subjects_of
+from groundswell.sources.records.erasing import SUBJECTS, Read, Subject
+from groundswell.warc.reader import CutArchiveError, read_archive
+from groundswell.warc.writer import OWN_FILES
+
+# A row for each subject of each record. One with no `length` says where the file's whole records end.
+INDEX = pl.Schema({"file": pl.String(), **dict.fromkeys(["size", "offset", "length"], pl.Int64()), **SUBJECTS})
+# Raised when a record is found to tell of more than before.
+INDEX_REVISION = 2
+PIECE = 1 << 20
+Reads = dict[tuple[str, int], Read]
+"""By a response's file name and offset."""
+log = logging.getLogger(__name__)
+
+
+def warc_files(lake: Lake, kind: str) -> list[Path]:
+    """Those that Groundswell wrote, by folder and then by time. `kind` is `api` or `pages`."""
+    return sorted(lake.folder("warc", kind).glob(f"source=*/{OWN_FILES}" if kind == "api" else OWN_FILES))
+
+
+def redact_files(lake: Lake, kind: str, files: list[Path], erased: Erased, tally: Tally) -> None:
+    """No writer has `files` open. Each is read once, since what its records tell of is cached, by folder and day."""
+    is_api = kind == "api"
+
+    @cache
+    def reads(folder: Path) -> Reads:
+        return _own_mappings(lake, folder) if is_api else {}
+
+    def indexed(path: Path) -> pl.DataFrame:
+        return _index(path, is_api, reads(path.parent))
+
+    for (folder, day), group in groupby(files, lambda path: (path.parent, path.name[:8])):
+        paths = {path.name: path for path in group}
+        cached = _index_file(lake, kind, folder, day)
+        known = pl.read_parquet(cached.read_bytes()) if cached.exists() else INDEX.to_frame()
+        sizes = pl.DataFrame(list(_sizes(paths)), {"file": pl.String, "size": pl.Int64}, orient="row")
+        unread = sizes.join(known, on=["file", "size"], how="anti")["file"]
+        index = pl.concat([known.join(sizes, on=["file", "size"], how="semi"), *(indexed(paths[n]) for n in unread)])
+        is_cut = pl.col("length").is_null() & (pl.col("offset") < pl.col("size"))
+        for (name,), hits in index.filter(erased.subjects(index) | is_cut).group_by("file", maintain_order=True):
+            if tally.enter(lake, "redact", paths[name], hits["offset"].n_unique()):
+                with suppress(FileNotFoundError):  # A poll has let it expire.
+                    _rewrite(paths[name], hits, is_api, reads(folder), tally)
+                index = pl.concat([index.filter(pl.col("file") != name), indexed(folder / name)])
+        if not (tally.dry_run or index.equals(known)):
+            with replacing(cached) as draft:
+                index.write_parquet(draft)
+
+
+def remove_unused_indexes(lake: Lake, kind: str, files: list[Path], tally: Tally) -> None:
+    used = {_index_file(lake, kind, path.parent, path.name[:8]) for path in files}
+    tally.remove(lake, sorted(set(lake.folder("cache", "warc").glob(f"{kind}.*.parquet")) - used))
+
+
+def _index_file(lake: Lake, kind: str, folder: Path, day: str) -> Path:
+    return lake.folder("cache", "warc") / f"{kind}.{folder.name.partition('=')[2]}.{day}.v{INDEX_REVISION}.parquet"
+
+
+def _sizes(paths: dict[str, Path]) -> Iterator[tuple[str, int]]:
+    for name, path in paths.items():
+        with suppress(FileNotFoundError):
+            yield name, path.stat().st_size
+
+
+def _index(path: Path, is_api: bool, reads: Reads) -> pl.DataFrame:
+    rows, end = list[tuple[object, ...]](), 0
+    try:
+        size = path.stat().st_size
+        with suppress(CutArchiveError):
+            for record in read_archive(path):
+                if not (at := record.location):
+                    raise InputError(f"Cannot edit {path}: it was compressed as a whole.")
+                subjects = set(subjects_of(record, is_api, reads.get((path.name, at.offset))))
+                rows += [(path.name, size, at.offset, at.length, *subject) for subject in subjects]
+                end = at.offset + at.length
+    except FileNotFoundError:
+        return INDEX.to_frame()
+    except InputError as error:
+        log.warning("%s What follows cannot be searched for erased posts, so remove that file.", error)
+        end = size
+    return pl.DataFrame([*rows, (path.name, size, end, None, *Subject())], INDEX, orient="row")
+
+
+def _own_mappings(lake: Lake, folder: Path) -> Reads:
+    """What reads each response of a source that is not built in. Only its journal tells."""
+    reads = {}
+    for entry in entries(lake, folder):
+        if entry.about.get("type") in BUILT_IN:
+            break
+        if (response := entry.about.get("response")) and (read := own_mapping(entry.about)):
+            reads[response["file"].rpartition("/")[2], response["offset"]] = read
+    return reads
+
+
+def _rewrite(path: Path, hits: pl.DataFrame, is_api: bool, reads: Reads, tally: Tally) -> None:
+    """A record that a kill has cut cannot be searched, and nothing points to it, so it is dropped."""
+    gone = set(map(Subject._make, hits.select(Subject._fields).rows())) - {Subject()}
+    size, records = hits["size"][0], hits.select("offset", "length").unique().sort("offset")
+    with replacing(path) as draft, path.open("rb") as old, draft.open("wb") as new:
+        for offset, length in records.drop_nulls().rows():
+            _copy(old, new, offset)
+            member, is_whole = replacement(old.read(length), is_api, gone.__contains__, reads.get((path.name, offset)))
+            new.write(member)
+            if not is_whole:
+                tally.remarks.append(f"A whole response in {path} had to go, so its other posts cannot be rebuilt.")
+        _copy(old, new, min(records.filter(pl.col("length").is_null())["offset"], default=size))
+        if path.stat().st_size != size:
+            raise LakeError(f"{path} is still being written. Try again when that has ended.")
+
+
+def _copy(old: IO[bytes], new: IO[bytes], until: int) -> None:
+    while piece := old.read(min(PIECE, until - old.tell())):
+        new.write(piece)

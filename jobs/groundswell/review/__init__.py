@@ -1,6 +1,0 @@
-"""Curators' decisions about seeds, and the seeds that wait for one."""
-
-from groundswell.review.deciding import decide, decisions, import_sheet, undo
-from groundswell.review.waiting import held, write_sheet
-
-__all__ = ["decide", "decisions", "held", "import_sheet", "undo", "write_sheet"]

@@ -1,0 +1,1 @@
+"""What runs a stage: the runner, the engines, and checkpoints."""

@@ -1,0 +1,25 @@
+"""Runs tasks on this machine's cores."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from groundswell.progress import progress
+from groundswell.runtime.engines.base import Outcome, Task
+
+
+class LocalEngine:
+    """Threads suffice, because Polars, Arrow, NumPy and SciPy release the interpreter while they work."""
+
+    is_local = True
+
+    def __init__(self, workers: int | None = None) -> None:
+        self.slots = workers or os.cpu_count() or 1
+
+    def map(self, work: Callable[[Task], Outcome], tasks: Sequence[Task], label: str) -> list[Outcome]:
+        outcomes = []
+        with ThreadPoolExecutor(self.slots) as pool, progress(label, len(tasks), "tasks") as advance:
+            for outcome in pool.map(work, tasks):
+                outcomes.append(outcome)
+                advance(1)
+        return outcomes

@@ -1,0 +1,109 @@
+"""Counts the stems in each candidate's address, title, page and posts."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+import Stemmer
+from scipy.sparse import csr_array, vstack
+
+from groundswell.hashing import stable_hash
+from groundswell.stages.seeds.method.tokens import tokenised
+from groundswell.text.queries.literals import Finder
+from groundswell.text.queries.query import ANY_YEAR, IS_SAID, Query, phrases
+from groundswell.text.queries.word_forms import ANYWHERE_FROM
+from groundswell.text.tags.arrays import Ints, encode
+from groundswell.text.tags.folding import fold_all, plain, plain_spellings
+from groundswell.text.tags.stop_words import stop_words
+from groundswell.text.tags.words import split_words
+from groundswell.text.urls.words import address_words
+
+FIELDS = ("site", "slug", "title", "page_text", "text")
+CHARACTERS_READ = 4_000
+CAMEL_PART = r"\p{Lu}?\p{Ll}+|\p{Lu}+|\p{N}+"
+
+
+@dataclass(frozen=True)
+class Terms:
+    counts: dict[str, csr_array]
+    """For `address`, its last part `slug`, `title`, `page_text` and `text`: candidates by stems."""
+    lengths: dict[str, Ints]
+    """Words in each field, stop words too."""
+    query: Ints
+    """The columns of the query's stems."""
+    said: dict[str, dict[str, Ints]]
+    """For each field but `slug`, how often each candidate has each of the query's words and phrases."""
+    reference: csr_array
+    """One row: the counts of the reference text."""
+    stem_hashes: Ints
+    """For each column, a number that depends only on its stem."""
+
+
+def count_terms(candidates: pl.DataFrame, query: str, reference_text: str) -> Terms:
+    fields = [*address_words(candidates["url"]), *(candidates[name].str.head(CHARACTERS_READ) for name in FIELDS[2:])]
+    (*batches, asking), tokens = tokenised([*fields, pl.Series([*phrases(query), reference_text])])
+    words = split_words(tokens)
+    # SciPy would widen every column's number to the type of the offsets.
+    entries = np.ones(len(words.codes), np.float32), words.codes, words.offsets.astype(np.int32)
+    by_token = csr_array(entries, (len(tokens), words.forms.height))
+    question = vstack([batch.pieces(by_token) for batch in asking])
+    asked = words.forms[question[:-1].indices].filter(IS_SAID)["tag"].to_list()
+    stems_by_form, stems, columns = _stems_of(words.forms, asked)
+    read = Query.of(query)
+    wanted = {word for each in read.alternatives for word in read.terms_of(each)} & columns.keys()
+    # The stems are a quick and generous way to the plain words that are wanted. The rest must be found exactly.
+    exact = {word for each in (*read.alternatives, *read.excluded) for word in each} - wanted
+    exact |= {ANY_YEAR} if any(map(read.may_omit_year, read.alternatives)) else set()
+    finder, is_term = Finder(words.forms), words.forms.select(IS_SAID).to_series().to_numpy()
+
+    def measured(forms: csr_array) -> tuple[csr_array, Ints, dict[str, Ints]]:
+        said = {word: finder.count(word, forms.indptr, forms.indices) for word in exact}
+        counts = forms @ stems_by_form
+        return counts, forms @ is_term, said | {word: counts[:, [columns[word]]].toarray()[:, 0] for word in wanted}
+
+    counts, lengths, said = dict[str, csr_array](), dict[str, Ints](), dict[str, dict[str, Ints]]()
+    for name, field in zip(FIELDS, batches, strict=True):
+        own_counts, own_lengths, own_said = zip(*(measured(batch.pieces(by_token)) for batch in field), strict=True)
+        counts[name], lengths[name] = vstack(own_counts), np.concatenate(own_lengths).astype(np.int64)
+        said[name] = {word: np.concatenate([part[word] for part in own_said]) for word in wanted | exact}
+    counts["address"] = counts.pop("site") + counts["slug"]
+    lengths["address"] = lengths.pop("site") + lengths["slug"]
+    in_site = said.pop("site")
+    said["address"] = {word: count + in_site[word] for word, count in said.pop("slug").items()}
+    hashes = pl.select(stable_hash(pl.lit(stems))).to_series().to_numpy().astype(np.uint32)
+    query_stems = np.unique((question[:-1] @ stems_by_form).indices)
+    return Terms(counts, lengths, query_stems, said, question[-1:] @ stems_by_form, hashes)
+
+
+def _stems_of(forms: pl.DataFrame, asked: list[str]) -> tuple[csr_array, pl.Series, dict[str, int]]:
+    """A row for each form, with its stem. Words that were run together, as in a hashtag, have several.
+
+    Then the stems, and the column of each asked word that has one.
+    """
+    tag = pl.col("tag")
+    terms = forms.with_row_index("form").filter(IS_SAID)
+    parts = [terms.select("form", "tag")]
+    camels = terms.filter("is_hashtag").select("form", tag=pl.col("spelling").str.extract_all(CAMEL_PART))
+    camels = camels.filter(tag.list.len() > 1).explode("tag")
+    parts.append(camels.with_columns(tag=fold_all(camels["tag"])))
+    bare, bare_asked = terms.with_columns(tag=plain(terms["tag"])), plain(pl.Series(asked, dtype=pl.String)).to_list()
+    for written, word in zip(asked, bare_asked, strict=True):
+        glued = [one + other for one, other in pairwise(bare_asked) if word in (one, other)]
+        holds = tag.str.contains_any(glued) if glued else pl.lit(False)
+        if len(word) >= ANYWHERE_FROM:
+            holds |= tag.str.starts_with(word) | (pl.col("is_hashtag") & tag.str.contains(word, literal=True))
+        parts.append(bare.filter(holds).select("form", tag=pl.lit(written)))
+    is_telling = ~tag.is_in(stop_words().implode()) & (tag.str.len_bytes() > 1)
+    # A query such as "The Who" has nothing else to match.
+    kept = [] if pl.DataFrame({"tag": asked}, {"tag": pl.String}).filter(is_telling).height else asked
+    named = pl.concat(parts).filter(is_telling | tag.is_in(kept))
+    # Köln and Koeln share a column, or a query would ask for both.
+    spellings = [plain_spellings(word, terms["tag"]) for word in asked]
+    spelt = plain(named["tag"]).replace({other: first for first, *others in spellings for other in others})
+    codes, stems = encode(pl.Series(Stemmer.Stemmer("english", 0).stemWords(spelt.to_list()), dtype=pl.String))
+    matrix = csr_array(
+        (np.ones(len(codes), np.float32), (named["form"].cast(pl.Int32), codes)), (forms.height, len(stems))
+    )
+    columns = named.select("tag", column=codes).filter(tag.is_in(asked)).unique()
+    return matrix.sign(), stems, dict(columns.iter_rows())

@@ -1,0 +1,46 @@
+"""The search of Luo, Tang and Yu, "Resource-Adaptive Real-Time New Event Detection" (SIGMOD 2007), section 4."""
+
+from groundswell.stages.stories.method.compiled import inner
+from groundswell.stages.stories.method.documents import Documents
+from groundswell.stages.stories.method.index import Index, list_of
+from groundswell.stages.stories.method.saved import FREE, Rules, Saved, product
+from groundswell.stages.stories.method.terms import Array
+
+
+@inner
+def first_match(
+    saved: Saved, index: Index, documents: Documents, post: int, rules: Rules, since: int, lookup: Array, left: Array
+) -> tuple[int, float]:
+    """The newest story, stamped `since` or later, that reaches the threshold; failing that, the most similar one.
+
+    The lists of the post's top terms are merged from their ends. `left` marks the end of what is left of each.
+    """
+    start = documents.offsets[post]
+    top = documents.entries[start : min(start + rules.filter_terms, documents.offsets[post + 1])]
+    for at in range(len(top)):
+        left[at] = list_of(index, top[at]["term"])["end"]
+    chosen, highest, slot = FREE, 0.0, _next_candidate(saved, index, top, left, FREE)
+    while slot != FREE and highest < rules.threshold:
+        story = saved.stories[slot]
+        if story["stamp"] < since or story["changed_at"] < documents.times[post] - rules.max_age:
+            break
+        similarity, _ = product(saved, slot, documents, lookup)
+        if similarity > highest:
+            chosen, highest = slot, similarity
+        slot = _next_candidate(saved, index, top, left, slot)
+    return chosen, highest
+
+
+@inner
+def _next_candidate(saved: Saved, index: Index, top: Array, left: Array, done: int) -> int:
+    slot, newest = FREE, FREE
+    for at in range(len(top)):
+        while left[at] > list_of(index, top[at]["term"])["start"]:
+            posting = index.postings[left[at] - 1]
+            is_alive = saved.stories[posting["slot"]]["stamp"] == posting["stamp"]
+            if is_alive and posting["term"] == top[at]["term"] and posting["slot"] != done:
+                if posting["stamp"] > newest:
+                    slot, newest = posting["slot"], posting["stamp"]
+                break
+            left[at] -= 1
+    return slot

@@ -1,0 +1,113 @@
+"""Turns texts into counted terms. A term is the hash of a stem, so saved stories hold no text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+import Stemmer
+from numpy.typing import NDArray
+from RAKE import SmartStopList  # type: ignore[import-untyped]
+
+from groundswell.hashing import stable_hash
+from groundswell.stages.stories.method.compiled import compiled
+from groundswell.text.tags.arrays import encode, offsets_of
+from groundswell.text.tags.folding import fold_all
+from groundswell.text.tags.stop_words import stop_words
+from groundswell.text.tags.words import split_words
+
+Array = NDArray[Any]
+ENTRY = np.dtype([("term", "u4"), ("word", "i4"), ("count", "f4"), ("emphasis", "f4")])
+# A news article says what happened in its headline and first sentence. Breaks between words count as pieces.
+LEAD_PIECES = 60
+LEAD_COUNT = 3.0
+HASHTAG_EMPHASIS = 3.0
+NUMBER_EMPHASIS = 0.5
+
+
+@dataclass(frozen=True)
+class Terms:
+    offsets: Array
+    """Text i has the entries from offsets[i] to offsets[i + 1], in order of first occurrence."""
+    entries: Array
+    words: pl.Series
+    """The folded words that the entries' `word` points at."""
+    n_bytes: Array
+
+    @classmethod
+    def concat(cls, parts: Sequence["Terms"]) -> "Terms":
+        entries = np.concatenate([part.entries for part in parts])
+        first_words = offsets_of(np.array([len(part.words) for part in parts]))[:-1]
+        entries["word"] += np.repeat(first_words.astype(np.int32), [len(part.entries) for part in parts])
+        offsets = offsets_of(np.concatenate([np.diff(part.offsets) for part in parts]))
+        words = pl.concat([part.words for part in parts], rechunk=True)
+        return cls(offsets, entries, words, np.concatenate([part.n_bytes for part in parts]))
+
+
+def count_terms(texts: pl.Series, method: str) -> Terms:
+    pieces = split_words(texts)
+    forms = pieces.forms.with_row_index("form").filter(pl.any_horizontal("is_word", "is_hashtag", "is_number"))
+    is_okapi = method == "okapi"
+    words = _okapi_words(forms) if is_okapi else _centroid_words(forms)
+    stemmer = Stemmer.Stemmer("porter" if is_okapi else "english", maxCacheSize=0)
+    word_codes, distinct = encode(words["tag"])
+    stem_codes, stems = encode(pl.Series(stemmer.stemWords(distinct.to_list()), dtype=pl.String))
+    stem_codes = stem_codes[word_codes]
+
+    meanings = np.zeros(words.height, ENTRY)
+    meanings["term"] = pl.select(stable_hash(pl.lit(stems))).to_series().to_numpy()[stem_codes]
+    meanings["word"], meanings["emphasis"] = word_codes, words["emphasis"].to_numpy()
+    sizes = np.bincount(words["form"].to_numpy(), minlength=pieces.forms.height)
+    offsets, entries = np.zeros(len(texts) + 1, np.int64), np.empty(sizes[pieces.codes].sum(), ENTRY)
+    found = (pieces.offsets, pieces.codes, offsets_of(sizes), meanings, stem_codes)
+    _count(*found, 1.0 if is_okapi else LEAD_COUNT, np.full(len(stems), -1), offsets, entries)
+    return Terms(offsets, entries[: offsets[-1]], distinct, texts.str.len_bytes().to_numpy())
+
+
+@cache
+def _smart_list() -> pl.Series:
+    return pl.Series(SmartStopList())
+
+
+def _okapi_words(forms: pl.DataFrame) -> pl.DataFrame:
+    return forms.filter(~pl.col("tag").is_in(_smart_list().implode())).select("form", "tag", emphasis=1.0)
+
+
+def _centroid_words(forms: pl.DataFrame) -> pl.DataFrame:
+    """#HighParkFire stands for itself and for its three words."""
+    emphasis = pl.when("is_hashtag").then(HASHTAG_EMPHASIS).when("is_number").then(NUMBER_EMPHASIS).otherwise(1.0)
+    forms = forms.with_columns(emphasis=emphasis)
+    marked = pl.col("spelling").str.replace_all(r"\p{Lu}\p{Ll}+", " $0")
+    parts = forms.filter("is_hashtag").with_columns(tag=marked.str.extract_all(r"\p{Lu}?\p{Ll}+|\p{Lu}+|\p{N}+"))
+    parts = parts.filter(pl.col("tag").list.len() > 1).explode("tag")
+    words = pl.concat([forms, parts.with_columns(fold_all(parts["tag"]))])
+    is_stopped = pl.col("tag").is_in(pl.concat([stop_words(), _smart_list()]).implode())
+    return words.filter(~is_stopped, pl.col("tag").str.len_bytes() > 1).sort("form", maintain_order=True)
+
+
+@compiled
+def _count(
+    piece_offsets: Array,
+    forms: Array,
+    form_offsets: Array,
+    meanings: Array,
+    stems: Array,
+    lead_count: float,
+    latest_entry: Array,
+    offsets: Array,
+    entries: Array,
+) -> None:
+    end = 0
+    for text in range(len(offsets) - 1):
+        for piece in range(piece_offsets[text], piece_offsets[text + 1]):
+            for at in range(form_offsets[forms[piece]], form_offsets[forms[piece] + 1]):
+                if latest_entry[stems[at]] < offsets[text]:
+                    latest_entry[stems[at]] = end
+                    entries[end] = meanings[at]
+                    end += 1
+                entry = entries[latest_entry[stems[at]]]
+                entry["count"] += lead_count if piece - piece_offsets[text] < LEAD_PIECES else 1.0
+                entry["emphasis"] = max(entry["emphasis"], meanings[at]["emphasis"])
+        offsets[text + 1] = end

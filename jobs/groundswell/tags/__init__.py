@@ -1,6 +1,0 @@
-"""Gives each post its tags: a source's own, hashtags, entities and words."""
-
-from groundswell.tags.folding import fold
-from groundswell.tags.tagger import Tagged, columns_needed, spellings, tag_posts
-
-__all__ = ["Tagged", "columns_needed", "fold", "spellings", "tag_posts"]
