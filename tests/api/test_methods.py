@@ -12,7 +12,7 @@ from groundswell.app.cli.main import COMMANDS
 from groundswell.app.demo.creation import EYEWITNESS
 from groundswell.app.demo.world import SOCIAL
 from groundswell.lake.contracts import contract
-from groundswell.ops.maintenance import Tally
+from groundswell.ops.maintenance import ChangeLog
 from groundswell.resources import resource_folder
 from support.collecting import quick_gates  # noqa: F401
 from support.samples import links_of, provide
@@ -175,7 +175,7 @@ def test_forget_and_lift(lake, eyewitness):
 
 def test_a_failed_erasure_raises():
     with pytest.raises(GroundswellError, match="main: no room"):
-        MaintenanceResult.of(Tally(dry_run=False, errors=["main: no room"]))
+        MaintenanceResult.of(ChangeLog(dry_run=False, errors=["main: no room"]))
 
 
 def test_entities(demo):

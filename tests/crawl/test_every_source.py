@@ -129,10 +129,10 @@ def test_authors_who_opt_out_are_never_kept_and_lose_earlier_posts(service):
 CRAWL_UNTIL = """
 import json, sys, time
 from groundswell.config import load_settings
-from groundswell.crawl import crawl, keeping
+from groundswell.crawl import batch_writer, crawl
 from groundswell.lake.delta import StoreTable
 
-keeping.SECONDS_A_BATCH, upsert, left = 0, StoreTable.upsert, int(sys.argv[2])
+batch_writer.SECONDS_A_BATCH, upsert, left = 0, StoreTable.upsert, int(sys.argv[2])
 
 def pausing(table, rows):
     global left

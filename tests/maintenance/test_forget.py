@@ -16,7 +16,7 @@ from groundswell.lake.gates import gate
 from groundswell.lake.posts import PostStore
 from groundswell.lake.query.tables import read_table
 from groundswell.net import Client
-from groundswell.ops.maintenance import Tally, forget, maintain
+from groundswell.ops.maintenance import ChangeLog, forget, maintain
 from groundswell.pages.fetching import fetch_pages
 from support.crawls import Crawled, record, redirect
 from support.disk import checked_records, holding
@@ -114,8 +114,8 @@ def test_their_own_pages_leave_the_archive_and_the_exported_nights(tmp_path, mon
     assert listed(nights[0]) == [urls[0], page("a")]
     records = checked_records(lake.root)
 
-    tally = forget(archive.settings, urls[2])
-    assert f"The night of 2020-01-01 listed {urls[0]}. Tell whoever collected it." in tally.remarks
+    change_log = forget(archive.settings, urls[2])
+    assert f"The night of 2020-01-01 listed {urls[0]}. Tell whoever collected it." in change_log.remarks
     assert holding(lake.root, *NOTHING) == NOTHING
     assert [listed(night) for night in nights] == [[page("a")]] * 2
     assert checked_records(lake.root) == records
@@ -130,19 +130,19 @@ def test_maintain_finishes_a_forget_that_was_killed_at_any_step(ingest, settings
     ingest()
     PostStore(Lake.open(settings)).upsert(frame([post(5, 11, text="zqsecret", author="zqauthor")]))
     shutil.copytree(settings.lake.path, tmp_path / "start")
-    enter = Tally.enter
+    record = ChangeLog.record
     for last in count():
         steps = count()
 
         def dying(self, lake, action, path, n=1, n_bytes=None, last=last, steps=steps):
             if n and next(steps) == last:
                 raise Killed
-            return enter(self, lake, action, path, n, n_bytes)
+            return record(self, lake, action, path, n, n_bytes)
 
         shutil.rmtree(settings.lake.path)
         shutil.copytree(tmp_path / "start", settings.lake.path)
         with monkeypatch.context() as patch:
-            patch.setattr(Tally, "enter", dying)
+            patch.setattr(ChangeLog, "record", dying)
             try:
                 forget(settings, "zqauthor")
                 break

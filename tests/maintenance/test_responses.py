@@ -48,8 +48,8 @@ def test_a_deleted_post_leaves_its_response_and_the_others_can_be_rebuilt(kind):
     PostStore(lake).delete(stored(settings).filter(pl.coalesce("title", "text") == "post zqsecret"))
     assert any(name.startswith("warc/") for name in holding(lake.root, "zqsecret")["zqsecret"])
     before, staying = checked_records(lake.root), texts(stored(settings))
-    tally = maintain(settings, at_once=True)
-    assert (tally.errors, tally.remarks) == ([], [])
+    change_log = maintain(settings, at_once=True)
+    assert (change_log.errors, change_log.remarks) == ([], [])
     assert holding(lake.root, "zqsecret") == {"zqsecret": set()}
     assert checked_records(lake.root) == before
     shutil.rmtree(lake.root / "store")
@@ -88,10 +88,10 @@ def test_replies_stay_but_no_longer_name_a_forgotten_author(kind, name):
         service.publish(1, text="before", parent=theirs)
         poll(settings)
         assert "zqauthor" in stored(settings).filter(text="before")["reply_to"][0]
-        tally = forget(settings, name)
+        change_log = forget(settings, name)
         service.publish(1, text="after", parent=theirs)
         poll(settings)
-    assert (tally.errors, tally.remarks) == ([], [])
+    assert (change_log.errors, change_log.remarks) == ([], [])
     assert holding(settings.lake.path, "zqauthor") == {"zqauthor": set()}
     replies = [("after", "(erased)"), ("before", "(erased)")]
     assert sorted(stored(settings).select("text", "reply_to").rows()) == replies

@@ -92,8 +92,8 @@ def test_hidden_lists_opt_outs_and_forgotten_authors_leave_no_edge(tmp_path, net
 def test_half_of_the_rate_limit_is_left_and_a_throttled_service_rests(tmp_path, network):
     trial = Following(tmp_path, network)
     network.allowance = 20
-    tally = trial.fetch()
-    assert (network.allowance, tally.is_behind, tally.errors) == (10, True, [])
+    counts = trial.fetch()
+    assert (network.allowance, counts.is_behind, counts.errors) == (10, True, [])
     network.allowance = 0
     trial.overrides["net"]["retries"] = 1
     assert trial.fetch().errors == [] and len(network.seen) == 1

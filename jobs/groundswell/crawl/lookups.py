@@ -11,9 +11,9 @@ from typing import Any
 import polars as pl
 
 from groundswell.config import Settings
+from groundswell.crawl.batch_writer import BatchWriter
 from groundswell.crawl.catalog import chosen, source_class
-from groundswell.crawl.keeping import Keeper
-from groundswell.crawl.loop import Budget, Walker, run
+from groundswell.crawl.loop import Budget, Paginator, run
 from groundswell.lake import Lake
 from groundswell.lake.posts import KEY, PostStore
 from groundswell.net import Client
@@ -51,20 +51,20 @@ class Answer:
 
 @dataclass(frozen=True)
 class Session:
-    """Many lookups over one client. What they find is in the lake once `keeper` has committed."""
+    """Many lookups over one client. What they find is in the lake once `writer` has committed."""
 
-    walker: Walker
+    paginator: Paginator
     source: Source[Any]
-    keeper: Keeper
+    writer: BatchWriter
 
     @classmethod
     @asynccontextmanager
-    async def open(cls, walker: Walker, source: Source[Any], writing: asyncio.Lock) -> AsyncIterator["Session"]:
-        with closing(Keeper(walker, source, writing)) as keeper:
+    async def open(cls, paginator: Paginator, source: Source[Any], writing: asyncio.Lock) -> AsyncIterator["Session"]:
+        with closing(BatchWriter(paginator, source, writing)) as writer:
             try:
-                yield cls(walker, source, keeper)
+                yield cls(paginator, source, writer)
             finally:
-                await keeper.commit()
+                await writer.commit()
 
     async def history(self, author: str, via: str, limit: int, max_pages: int, since: datetime | None) -> Answer:
         context = {"since": since.astimezone(UTC).isoformat()} if since else {}
@@ -83,7 +83,7 @@ class Session:
 
         async def keep(page: Page) -> None:
             nonlocal is_answered
-            harvest = await self.keeper.add(replace(page, context={**page.context, **(context or {})}), via)
+            harvest = await self.writer.add(replace(page, context={**page.context, **(context or {})}), via)
             is_answered, answer.is_hidden = True, page.is_hidden
             answer.keys = pl.concat([answer.keys, harvest.posts.select(KEY)])
             answer.accounts |= dict.fromkeys(page.accounts)
@@ -93,9 +93,9 @@ class Session:
             n_old = n_dropped + (harvest.posts.filter(pl.col("created_at") < since).height if since else 0)
             if answer.size >= limit or n_old > MOST_PINNED or 0 < n_old == n_dropped + harvest.posts.height:
                 budget.pages = 0
-            await self.keeper.commit_if_due()
+            await self.writer.commit_if_due()
 
-        answer.is_whole = await self.walker.walk(self.keeper.guard.scrubbing(steps), keep, budget) and is_answered
+        answer.is_whole = await self.paginator.walk(self.writer.guard.scrubbing(steps), keep, budget) and is_answered
         return answer
 
 
@@ -141,6 +141,6 @@ class Lookup:
     async def _alone(self, question: Callable[[Session], Awaitable[Answer]]) -> Answer:
         async with (
             Client(self._settings.net, self._lake) as client,
-            Session.open(Walker(client, self._lake, self._name), self._source, asyncio.Lock()) as session,
+            Session.open(Paginator(client, self._lake, self._name), self._source, asyncio.Lock()) as session,
         ):
             return await question(session)

@@ -35,7 +35,7 @@ class Budget:
 
 
 @dataclass(frozen=True)
-class Walker:
+class Paginator:
     client: Client
     lake: Lake
     name: str

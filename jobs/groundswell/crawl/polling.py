@@ -15,9 +15,9 @@ import polars as pl
 
 from groundswell.config import Settings
 from groundswell.crawl import rechecks
+from groundswell.crawl.batch_writer import BatchWriter, Lane
 from groundswell.crawl.catalog import chosen, crawl_lease, source_class
-from groundswell.crawl.keeping import Keeper, Lane
-from groundswell.crawl.loop import Budget, Walker, run
+from groundswell.crawl.loop import Budget, Paginator, run
 from groundswell.crawl.priority import most_urgent_first
 from groundswell.errors import GroundswellError, LakeError
 from groundswell.lake import Lake, gates
@@ -48,7 +48,7 @@ def crawl(settings: Settings, names: Iterable[str] | None = None) -> pl.DataFram
         writing = asyncio.Lock()
         async with Client(settings.net, lake) as client:
             return await asyncio.gather(
-                *(_Poll(settings, Walker(client, lake, name), writing).run() for name in sources)
+                *(_Poll(settings, Paginator(client, lake, name), writing).run() for name in sources)
             )
 
     return pl.concat(run(poll_all()))
@@ -63,9 +63,9 @@ def crawl_or_raise(settings: Settings, name: str) -> None:
 
 
 class _Poll:
-    def __init__(self, settings: Settings, walker: Walker, writing: asyncio.Lock) -> None:
-        self._settings, self._walker, self._writing = settings.crawl, walker, writing
-        self._lake, self._name = walker.lake, walker.name
+    def __init__(self, settings: Settings, paginator: Paginator, writing: asyncio.Lock) -> None:
+        self._settings, self._paginator, self._writing = settings.crawl, paginator, writing
+        self._lake, self._name = paginator.lake, paginator.name
         self._started_at = datetime.now(UTC)
         self._deadline = time.monotonic() + settings.crawl.max_time.total_seconds()
         self._errors: list[str] = []
@@ -83,8 +83,8 @@ class _Poll:
             try:
                 options = self._settings.sources[self._name]
                 source = source_class(options.type)(options)
-                with closing(Keeper(self._walker, source, self._writing)) as keeper:
-                    await self._poll(source, keeper)
+                with closing(BatchWriter(self._paginator, source, self._writing)) as writer:
+                    await self._poll(source, writer)
             except Exception as error:
                 self._row["state"] = "failed"
                 self._report(error)
@@ -104,42 +104,42 @@ class _Poll:
         except OSError as error:
             self._report(error)
 
-    async def _poll(self, source: Source[Any], keeper: Keeper) -> None:
-        turns = asyncio.Semaphore(source.parallel_lanes)
-        lanes = await asyncio.to_thread(lambda: most_urgent_first(keeper.load_lanes(), self._lake, self._started_at))
+    async def _poll(self, source: Source[Any], writer: BatchWriter) -> None:
+        slots = asyncio.Semaphore(source.parallel_lanes)
+        lanes = await asyncio.to_thread(lambda: most_urgent_first(writer.load_lanes(), self._lake, self._started_at))
         try:
-            are_current = await asyncio.gather(*(self._poll_lane(source, keeper, lane, turns) for lane in lanes))
-            await keeper.commit()
-            n_failed = sum(lane.error is not None for lane in keeper.lanes.values())
+            are_current = await asyncio.gather(*(self._poll_lane(source, writer, lane, slots) for lane in lanes))
+            await writer.commit()
+            n_failed = sum(lane.error is not None for lane in writer.lanes.values())
             has_failed = 2 * n_failed >= len(lanes)
             if source.recheck_size and not has_failed:
-                await self._recheck(source, keeper)
+                await self._recheck(source, writer)
         finally:
-            median = sorted(keeper.lanes.values(), key=_reach)[(len(lanes) - 1) // 2]
-            self._row |= {**keeper.counts, "complete_until": median.complete_until}
+            median = sorted(writer.lanes.values(), key=_reach)[(len(lanes) - 1) // 2]
+            self._row |= {**writer.counts, "complete_until": median.complete_until}
         self._row["state"] = (
             "failed" if has_failed else "degraded" if self._errors else "ok" if all(are_current) else "behind"
         )
 
-    async def _poll_lane(self, source: Source[Any], keeper: Keeper, lane: Lane, turns: asyncio.Semaphore) -> bool:
+    async def _poll_lane(self, source: Source[Any], writer: BatchWriter, lane: Lane, slots: asyncio.Semaphore) -> bool:
         """True if the lane has caught up."""
         start = lane.cursor
 
         async def keep(page: Page) -> None:
             nonlocal lane
-            lane = lane.after(page, await keeper.add(page, AMBIENT))
-            keeper.move(lane)
-            await keeper.commit_if_due()
+            lane = lane.after(page, await writer.add(page, AMBIENT))
+            writer.move(lane)
+            await writer.commit_if_due()
 
         is_current = False
-        async with turns:
+        async with slots:
             try:
                 if lane.not_before and lane.not_before > self._started_at:
                     raise ThrottledError(lane.lane, lane.not_before)
                 lane, now = replace(lane, not_before=None, error=None), datetime.now(UTC)
                 budget = Budget(self._deadline, self._settings.max_pages)
-                steps = keeper.guard.scrubbing(source.poll(lane.lane, start, now))
-                is_current = await self._walker.walk(steps, keep, budget)
+                steps = writer.guard.scrubbing(source.poll(lane.lane, start, now))
+                is_current = await self._paginator.walk(steps, keep, budget)
                 is_current |= _reach(lane) >= now.timestamp()
             except ThrottledError as error:
                 # Spending the allowance on a backlog is no fault. Getting nothing for it is.
@@ -147,10 +147,10 @@ class _Poll:
                 lane = replace(lane, not_before=min(error.until, self._started_at + LONGEST_THROTTLE), error=message)
             except Exception as error:
                 lane = replace(lane, error=self._report(error))
-        keeper.move(lane)
+        writer.move(lane)
         return is_current
 
-    async def _recheck(self, source: Source[Any], keeper: Keeper) -> None:
+    async def _recheck(self, source: Source[Any], writer: BatchWriter) -> None:
         scope, size, most = source.recheck_scope(), source.recheck_size, self._settings.recheck_pages
         batches = await asyncio.to_thread(
             list, rechecks.due(self._lake, self._name, scope, self._started_at, size, most)
@@ -160,7 +160,7 @@ class _Poll:
             for batch in batches:
                 if (
                     time.monotonic() >= self._deadline
-                    or (missing := await self._ask_again(source, keeper, batch)) is None
+                    or (missing := await self._ask_again(source, writer, batch)) is None
                 ):
                     break
                 checked.append(batch)
@@ -169,22 +169,22 @@ class _Poll:
             pass  # The rest are the most overdue at the next poll.
         except Exception as error:
             self._report(error)
-        await keeper.commit()
+        await writer.commit()
         oldest = self._started_at - self._settings.recheck_for
         async with self._writing:
             await asyncio.to_thread(
                 rechecks.settle, self._lake, self._name, pl.concat(checked), pl.concat(gone), oldest
             )
 
-    async def _ask_again(self, source: Source[Any], keeper: Keeper, batch: pl.DataFrame) -> pl.DataFrame | None:
+    async def _ask_again(self, source: Source[Any], writer: BatchWriter, batch: pl.DataFrame) -> pl.DataFrame | None:
         """The rows whose posts no longer exist, or None if the service cannot tell."""
         answers: list[Harvest] = []
 
         async def keep(page: Page) -> None:
-            answers.append(await keeper.add(page, batch["via"][0], is_recheck=True))
+            answers.append(await writer.add(page, batch["via"][0], is_recheck=True))
 
-        steps = keeper.guard.scrubbing(source.recheck(batch["handle"].to_list()))
-        await self._walker.walk(steps, keep, Budget(math.inf, sys.maxsize))
+        steps = writer.guard.scrubbing(source.recheck(batch["handle"].to_list()))
+        await self._paginator.walk(steps, keep, Budget(math.inf, sys.maxsize))
         if not answers:
             return None
         answer = Harvest.joined(answers)
@@ -192,7 +192,7 @@ class _Poll:
         if answer.rejects.height:
             return batch.clear()
         missing = batch.filter(~pl.col("post_id").is_in(answer.posts["id"].implode()))
-        await keeper.add(Page(removals=Harvest(deleted=missing.select(source="post_source", id="post_id"))), AMBIENT)
+        await writer.add(Page(removals=Harvest(deleted=missing.select(source="post_source", id="post_id"))), AMBIENT)
         return missing
 
     def _report(self, error: Exception) -> str:

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from groundswell.crawl.keeping import Lane
+from groundswell.crawl.batch_writer import Lane
 from groundswell.lake import Lake
 from groundswell.stages.stories.leads import source_ranks
 from groundswell.times import EPOCH

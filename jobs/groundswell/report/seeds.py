@@ -7,7 +7,7 @@ import polars as pl
 from groundswell.curation.exports.formats import DETAILS, list_files
 from groundswell.curation.exports.history import handed_over
 from groundswell.curation.exports.selection import publishable, select
-from groundswell.curation.exports.shelf import TABLE
+from groundswell.curation.exports.store import TABLE
 from groundswell.curation.review.verdicts import EVERY_COLLECTION, decisions_in_force, redirects
 from groundswell.lake.contracts import contract
 from groundswell.report.inputs import Inputs, Row, digest, post_keys

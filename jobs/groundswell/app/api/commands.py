@@ -281,8 +281,8 @@ class Groundswell:
         """Covers every stream, unless this object was given one. `now` promises that nothing else uses the lake."""
         from groundswell.ops.maintenance import maintain
 
-        tally = maintain(self.settings, self._named_stream, dry_run=dry_run, at_once=now, engine_name=engine)
-        return MaintenanceResult.of(tally)
+        change_log = maintain(self.settings, self._named_stream, dry_run=dry_run, at_once=now, engine_name=engine)
+        return MaintenanceResult.of(change_log)
 
     def forget(
         self, *authors: str, source: str | None = None, dry_run: bool = False, engine: str = "local"

@@ -10,7 +10,7 @@ from groundswell.errors import GroundswellError
 
 if TYPE_CHECKING:
     from groundswell.crawl.expand import Expanded
-    from groundswell.ops.maintenance import Tally
+    from groundswell.ops.maintenance import ChangeLog
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,8 @@ class MaintenanceResult:
     remarks: list[str]
 
     @classmethod
-    def of(cls, tally: "Tally") -> "MaintenanceResult":
+    def of(cls, change_log: "ChangeLog") -> "MaintenanceResult":
         """An erasure that failed must not pass for done, so it raises."""
-        if tally.errors:
-            raise GroundswellError("\n".join([*tally.remarks, *tally.errors]))
-        return cls(tally.chores().to_arrow(), tally.remarks)
+        if change_log.errors:
+            raise GroundswellError("\n".join([*change_log.remarks, *change_log.errors]))
+        return cls(change_log.chores().to_arrow(), change_log.remarks)

@@ -3,7 +3,7 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from groundswell.app.cli.maintain import add_tally_options, print_tally
+from groundswell.app.cli.maintain import add_change_log_options, print_change_log
 from groundswell.app.cli.options import settings_from
 
 KEPT_OUT = "Forgotten, and kept out from now on. Other people's posts that mention or answer them stay as written."
@@ -15,7 +15,7 @@ def configure(parser: ArgumentParser) -> None:
     instead = parser.add_mutually_exclusive_group()
     instead.add_argument("--list", action="store_true", help="list the forgotten, or tell which of these authors are")
     instead.add_argument("--lift", action="store_true", help="let these authors be stored again")
-    add_tally_options(parser)
+    add_change_log_options(parser)
 
 
 def execute(args: Namespace) -> int:
@@ -32,6 +32,6 @@ def execute(args: Namespace) -> int:
         print_rows(lift(settings, args.authors, args.source, dry_run=args.dry_run), args.format)
         print("This was a dry run." if args.dry_run else "Lifted. What was erased does not come back.", file=sys.stderr)
     else:
-        tally = forget(settings, args.authors, args.source, dry_run=args.dry_run, engine_name=args.engine)
-        return print_tally(tally, args.format, KEPT_OUT)
+        change_log = forget(settings, args.authors, args.source, dry_run=args.dry_run, engine_name=args.engine)
+        return print_change_log(change_log, args.format, KEPT_OUT)
     return 0

@@ -15,9 +15,9 @@ def maintain_lake() -> list[dict[str, object]]:
     settings = load_settings()
     if not Lake.exists(settings):
         return []
-    tally = maintain(settings, engine_name=settings.schedule.engine)
-    for remark in tally.remarks:
+    change_log = maintain(settings, engine_name=settings.schedule.engine)
+    for remark in change_log.remarks:
         log.info("%s", remark)
-    if tally.errors:
-        raise LakeError("\n".join(tally.errors))
-    return tally.summary().to_dicts()
+    if change_log.errors:
+        raise LakeError("\n".join(change_log.errors))
+    return change_log.summary().to_dicts()

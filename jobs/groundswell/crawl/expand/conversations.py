@@ -8,7 +8,7 @@ import polars as pl
 
 from groundswell.config import Settings
 from groundswell.config.crawl import MastodonOptions
-from groundswell.crawl.expand.errands import Errand, Errands
+from groundswell.crawl.expand.request_log import RequestKey, RequestLog
 from groundswell.crawl.lookups import Lookup, sources_with
 from groundswell.stages.collections.method.classes import parent_rows, with_classes
 from groundswell.stages.collections.method.membership import with_replies
@@ -18,33 +18,33 @@ from groundswell.text.queries.query import phrases
 from groundswell.text.urls import post_links
 
 
-def search(errands: Errands, collection: Row) -> None:
-    settings = errands.settings
+def search(request_log: RequestLog, collection: Row) -> None:
+    settings = request_log.settings
     for source in _offering(settings, "search"):
         for phrase in phrases(collection["query"]):
             options = settings.crawl.sources[source]
             # Without a token, Mastodon searches only hashtags.
             if isinstance(options, MastodonOptions) and not options.token_env:
                 phrase = "#" + "".join(filter(str.isalnum, phrase))
-            errand = Errand(collection["collection"], "search", source, phrase)
-            errands.run(errand, partial(_search, settings, errand, collection["since"]))
+            request = RequestKey(collection["collection"], "search", source, phrase)
+            request_log.run(request, partial(_search, settings, request, collection["since"]))
 
 
-def fetch_threads(errands: Errands, name: str, members: pl.DataFrame, candidates: pl.DataFrame) -> None:
+def fetch_threads(request_log: RequestLog, name: str, members: pl.DataFrame, candidates: pl.DataFrame) -> None:
     """Those never read come first: the linked posts, then the conversations with the most replies still unseen."""
-    offering = _offering(errands.settings, "thread")
+    offering = _offering(request_log.settings, "thread")
     if not offering:
         return
     wanted = []
     for url in candidates.filter(pl.col("rejected").is_null(), pl.col("n_posts") > 0)["url"]:
-        if (post := post_links.id_at_source(url)) and (source := _able(errands.settings, offering, *post)):
-            wanted.append(Errand(name, "linked", source, post[1]))
+        if (post := post_links.id_at_source(url)) and (source := _able(request_log.settings, offering, *post)):
+            wanted.append(RequestKey(name, "linked", source, post[1]))
     for platform, post_id in _unfinished(members).iter_rows():
-        if source := _able(errands.settings, offering, platform, post_id):
-            wanted.append(Errand(name, "thread", source, post_id))
-    due = sorted(filter(errands.is_due, dict.fromkeys(wanted)), key=errands.is_new, reverse=True)
-    for errand in due[: errands.settings.collections.max_threads]:
-        errands.run(errand, partial(_thread, errands, errand), repeats=errand.kind == "thread")
+        if source := _able(request_log.settings, offering, platform, post_id):
+            wanted.append(RequestKey(name, "thread", source, post_id))
+    due = sorted(filter(request_log.is_due, dict.fromkeys(wanted)), key=request_log.is_new, reverse=True)
+    for request in due[: request_log.settings.collections.max_threads]:
+        request_log.run(request, partial(_thread, request_log, request), repeats=request.kind == "thread")
 
 
 def _offering(settings: Settings, method: str) -> list[str]:
@@ -73,23 +73,25 @@ def _unfinished(members: pl.DataFrame) -> pl.DataFrame:
     return roots.sort(-pl.col("promise"), "created_at", "id").select("source", "id")
 
 
-def _search(settings: Settings, errand: Errand, since: datetime | None) -> int:
+def _search(settings: Settings, request: RequestKey, since: datetime | None) -> int:
     return (
-        Lookup(settings, errand.service).search(errand.target, limit=settings.collections.max_posts, since=since).height
+        Lookup(settings, request.service)
+        .search(request.target, limit=settings.collections.max_posts, since=since)
+        .height
     )
 
 
-def _thread(errands: Errands, errand: Errand) -> int:
+def _thread(request_log: RequestLog, request: RequestKey) -> int:
     """Only what descends from the member joins: the rest of its conversation may be about anything."""
-    limit = errands.settings.collections.max_posts
-    posts = Lookup(errands.settings, errand.service).thread(errand.target, limit=limit)
-    if errand.kind == "thread":
-        is_target = (posts["id"] == errand.target).to_numpy()
+    limit = request_log.settings.collections.max_posts
+    posts = Lookup(request_log.settings, request.service).thread(request.target, limit=limit)
+    if request.kind == "thread":
+        is_target = (posts["id"] == request.target).to_numpy()
         found = posts.filter(with_replies(is_target, parent_rows(posts)) & ~is_target).head(limit)
     else:
-        short_id = errand.target.rpartition("/")[2]
+        short_id = request.target.rpartition("/")[2]
         found = posts.filter(pl.col("id").str.extract(r"([^/]+)$") == short_id)
-    relation = "reply" if errand.kind == "thread" else "linked"
-    rows = found.with_columns(collection=pl.lit(errand.collection), relation=pl.lit(relation))
-    keep(errands.lake, "found_posts", rows)
+    relation = "reply" if request.kind == "thread" else "linked"
+    rows = found.with_columns(collection=pl.lit(request.collection), relation=pl.lit(relation))
+    keep(request_log.lake, "found_posts", rows)
     return found.height

@@ -7,12 +7,12 @@ import polars as pl
 
 from groundswell.config import Settings
 from groundswell.crawl.expand import conversations
-from groundswell.crawl.expand.errands import Errands
 from groundswell.crawl.expand.listings import read_listings
+from groundswell.crawl.expand.request_log import RequestLog
 from groundswell.crawl.expand.resolving import resolve
+from groundswell.crawl.locks import lease_if_free
 from groundswell.crawl.loop import run
 from groundswell.crawl.tracking.summary import Voices
-from groundswell.crawl.turns import lease_if_free
 from groundswell.lake import Lake
 from groundswell.lake.results import read_results
 from groundswell.lake.streams import Stream
@@ -77,7 +77,7 @@ def fetch_links_of_voices(settings: Settings) -> Counter[str]:
             return Counter()
         names = [row["collection"] for row in following_events(stream, saves=False) if not end_of(row)]
         lists = [_current(stream.lake, name).filter(pl.col("origins").list.contains("voice")) for name in names]
-        links, _ = run(resolve(Errands(stream.settings, stream.lake), lists))
+        links, _ = run(resolve(RequestLog(stream.settings, stream.lake), lists))
         if links:
             advance(stream, ALL_TIME, LocalEngine(stream.settings.engine.workers))
         return links
@@ -86,19 +86,19 @@ def fetch_links_of_voices(settings: Settings) -> Counter[str]:
 def _expand(stream: Stream) -> Expanded:
     lake, engine = stream.lake, LocalEngine(stream.settings.engine.workers)
     collections = [row for row in following_events(stream, saves=True) if not end_of(row)]
-    names, errands = [row["collection"] for row in collections], Errands(stream.settings, lake)
+    names, request_log = [row["collection"] for row in collections], RequestLog(stream.settings, lake)
     for collection in collections:
         if collection["query"]:
-            conversations.search(errands, collection)
-            read_listings(errands, collection)
+            conversations.search(request_log, collection)
+            read_listings(request_log, collection)
     advance(stream, ALL_TIME, engine)
     for name in names:
         members = read_results("collection_posts", slice_files(lake, "collection_posts", name))
-        conversations.fetch_threads(errands, name, members, _current(lake, name))
+        conversations.fetch_threads(request_log, name, members, _current(lake, name))
     advance(stream, ALL_TIME, engine)
-    links, is_behind = run(resolve(errands, [_current(lake, name) for name in names]))
+    links, is_behind = run(resolve(request_log, [_current(lake, name) for name in names]))
     advance(stream, ALL_TIME, engine)
-    return Expanded(len(names), errands.found, links, errands.errors, is_behind or not errands.has_time)
+    return Expanded(len(names), request_log.found, links, request_log.errors, is_behind or not request_log.has_time)
 
 
 def _current(lake: Lake, name: str) -> pl.DataFrame:

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import polars as pl
 
 from groundswell.crawl.expand import searxng
-from groundswell.crawl.expand.errands import Errand, Errands
+from groundswell.crawl.expand.request_log import RequestKey, RequestLog
 from groundswell.crawl.expand.wikipedia import Wiki
 from groundswell.crawl.loop import run
 from groundswell.lake.delta import StoreTable
@@ -20,8 +20,8 @@ from groundswell.text.queries.query import phrases
 Listing = Callable[[Client], Awaitable[list[Row]]]
 
 
-def read_listings(errands: Errands, collection: Row) -> None:
-    settings, name, query = errands.settings.collections, collection["collection"], collection["query"]
+def read_listings(request_log: RequestLog, collection: Row) -> None:
+    settings, name, query = request_log.settings.collections, collection["collection"], collection["query"]
     if api := settings.wikipedia:
         # An article that nobody has touched since a new event began is not about it.
         since = collection["since"] if collection["opened_by"] == "event" else None
@@ -29,12 +29,15 @@ def read_listings(errands: Errands, collection: Row) -> None:
         def articles(client: Client) -> Awaitable[list[Row]]:
             return Wiki(client, api).references_on(query, settings.max_articles, since)
 
-        errands.run(Errand(name, "wikipedia", _host(api), query), partial(_store, errands, name, "wikipedia", articles))
+        request_log.run(
+            RequestKey(name, "wikipedia", _host(api), query), partial(_store, request_log, name, "wikipedia", articles)
+        )
     if server := settings.searxng:
         for phrase in phrases(query):
             listing = partial(searxng.results, server=server, phrase=phrase, limit=settings.max_results)
-            errands.run(
-                Errand(name, "searxng", _host(server), phrase), partial(_store, errands, name, "search", listing)
+            request_log.run(
+                RequestKey(name, "searxng", _host(server), phrase),
+                partial(_store, request_log, name, "search", listing),
             )
 
 
@@ -42,20 +45,24 @@ def _host(address: str) -> str:
     return urlsplit(address).netloc.rpartition("@")[2]
 
 
-def _store(errands: Errands, name: str, origin: str, listing: Listing) -> int:
+def _store(request_log: RequestLog, name: str, origin: str, listing: Listing) -> int:
     """A search result stays, with its best rank. A reference that editors have removed goes."""
 
     async def fetch() -> list[Row]:
-        async with Client(errands.settings.net, errands.lake) as client:
+        async with Client(request_log.settings.net, request_log.lake) as client:
             return await listing(client)
 
     stamp = {"collection": name, "origin": origin, "found_at": datetime.now(UTC)}
     fresh = frame("found_links", [row | stamp for row in run(fetch())])
-    table = StoreTable(errands.lake, "found_links")
+    table = StoreTable(request_log.lake, "found_links")
     known, key = table.scan().filter(collection=name, origin=origin).collect(), table.contract.key
     rank = pl.min_horizontal("rank", "rank_before") if origin == "search" else pl.col("rank")
     rows = fresh.join(known, on=key, how="left", suffix="_before")
-    keep(errands.lake, "found_links", rows.with_columns(rank=rank, found_at=pl.coalesce("found_at_before", "found_at")))
+    keep(
+        request_log.lake,
+        "found_links",
+        rows.with_columns(rank=rank, found_at=pl.coalesce("found_at_before", "found_at")),
+    )
     if origin == "wikipedia":
         table.delete(known.join(fresh, on=key, how="anti"))
     return fresh.height

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import polars as pl
 
-from groundswell.crawl.expand.errands import Errands
+from groundswell.crawl.expand.request_log import RequestLog
 from groundswell.crawl.expand.visiting import OUT_OF_TIME, Visitor, front_page
 from groundswell.lake.delta import StoreTable
 from groundswell.stages.collections.links.candidates import PAGE_CHARACTERS
@@ -54,23 +54,23 @@ def likeliest_first(candidates: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-async def resolve(errands: Errands, lists: Sequence[pl.DataFrame]) -> tuple[Counter[str], bool]:
+async def resolve(request_log: RequestLog, lists: Sequence[pl.DataFrame]) -> tuple[Counter[str], bool]:
     """Returns the count of each verdict, and whether links are left over.
 
     `lists` has each collection's candidates. They take turns, and a link that several have is fetched once.
     """
-    lake, now = errands.lake, datetime.now(UTC)
+    lake, now = request_log.lake, datetime.now(UTC)
     tried = StoreTable(lake, "resolutions").scan().select("link_key", "n_tries", "not_before").collect()
     settled = set(tried.filter((pl.col("not_before") > now).fill_null(True))["link_key"])
     n_tries = dict(tried.filter(pl.col("not_before") <= now).select("link_key", "n_tries").iter_rows())
-    limit = errands.settings.collections.max_links
+    limit = request_log.settings.collections.max_links
     queues = [[url for url in likeliest_first(rows)["url"] if url_key(url) not in settled] for rows in lists]
     links = {url_key(url): url for turn in zip_longest(*(queue[:limit] for queue in queues)) for url in turn if url}
     followed = {url for rows in lists for url in rows.drop_nulls("author_followers")["url"]}
     counts: Counter[str] = Counter()
-    async with Visitor(errands.settings.net, lake, errands.deadline) as visitor:
+    async with Visitor(request_log.settings.net, lake, request_log.deadline) as visitor:
         for batch in _batches(list(links.values())):
-            if not errands.has_time:
+            if not request_log.has_time:
                 break
             judged = await _with_canonicals(
                 visitor, await _judged(visitor, [url for url in batch if url_key(url) not in settled])
@@ -83,7 +83,7 @@ async def resolve(errands: Errands, lists: Sequence[pl.DataFrame]) -> tuple[Coun
             live = [
                 verdict.url for link, (verdict, _) in judged.items() if verdict.state == "alive" and link in followed
             ]
-            await _read_front_pages(errands, visitor, live)
+            await _read_front_pages(request_log, visitor, live)
     return counts, any(url_key(url) not in settled for queue in queues for url in queue)
 
 
@@ -135,10 +135,10 @@ def _rows(judged: Judged, n_tries: dict[str, int], settled: set[str]) -> list[Ro
     return [*reached, *own]
 
 
-async def _read_front_pages(errands: Errands, visitor: Visitor, urls: list[str]) -> None:
+async def _read_front_pages(request_log: RequestLog, visitor: Visitor, urls: list[str]) -> None:
     """A site's own account is one that posts its links, and that its front page links back to."""
     now = datetime.now(UTC)
-    known = StoreTable(errands.lake, "sites").scan().filter(pl.col("tried_at") > now - FRONT_PAGE_KEPT).collect()
+    known = StoreTable(request_log.lake, "sites").scan().filter(pl.col("tried_at") > now - FRONT_PAGE_KEPT).collect()
     homes = sorted(set(map(front_page, urls)) - set(known["front_page"]))
     rows = [
         {
@@ -150,4 +150,4 @@ async def _read_front_pages(errands: Errands, visitor: Visitor, urls: list[str])
         for home, accounts in zip(homes, await asyncio.gather(*map(visitor.accounts_on, homes)), strict=True)
         if accounts is not None
     ]
-    await asyncio.to_thread(keep, errands.lake, "sites", rows)
+    await asyncio.to_thread(keep, request_log.lake, "sites", rows)

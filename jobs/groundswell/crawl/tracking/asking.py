@@ -12,11 +12,11 @@ from datetime import UTC, datetime, timedelta
 from groundswell.config import Settings
 from groundswell.crawl.catalog import source_class
 from groundswell.crawl.lookups import Answer, Session
-from groundswell.crawl.loop import Walker, run
+from groundswell.crawl.loop import Paginator, run
 from groundswell.crawl.polling import LONGEST_THROTTLE
-from groundswell.crawl.tracking.allowance import Allowance, MeteredClient, SpentError
+from groundswell.crawl.tracking.quota import MeteredClient, Quota, QuotaSpentError
 from groundswell.crawl.tracking.records import Findings
-from groundswell.crawl.tracking.summary import Tally
+from groundswell.crawl.tracking.summary import FetchCounts
 from groundswell.errors import SettingsError
 from groundswell.lake import Lake, gates
 from groundswell.net import FetchError, StatusError, ThrottledError
@@ -52,17 +52,17 @@ class Question:
         return self.kind == "history" and (read_from is None or self.posts_from < read_from)
 
 
-def ask(settings: Settings, lake: Lake, questions: Iterable[Question], via: str, allowance: Allowance) -> Tally:
+def ask(settings: Settings, lake: Lake, questions: Iterable[Question], via: str, quota: Quota) -> FetchCounts:
     """Each service takes its questions in the order given. One that fails is in `errors`, and stops no other."""
-    queues, tally = defaultdict(list), Tally()
+    queues, counts = defaultdict(list), FetchCounts()
     for question in questions:
         queues[question.service].append(question)
 
     async def serve(name: str, writing: asyncio.Lock) -> None:
         options = settings.crawl.sources[name]
-        client, source = MeteredClient(settings.net, lake, allowance), source_class(options.type)(options)
-        async with client, Session.open(Walker(client, lake, name), source, writing) as session:
-            await _Interview(settings, session, client, via, allowance, tally, writing).run(queues[name])
+        client, source = MeteredClient(settings.net, lake, quota), source_class(options.type)(options)
+        async with client, Session.open(Paginator(client, lake, name), source, writing) as session:
+            await _AuthorFetcher(settings, session, client, via, quota, counts, writing).run(queues[name])
 
     async def serve_all() -> None:
         writing = asyncio.Lock()
@@ -71,18 +71,18 @@ def ask(settings: Settings, lake: Lake, questions: Iterable[Question], via: str,
     if queues:
         gates.warm_up()
         run(serve_all())
-    tally.n_requests = allowance.spent
-    return tally
+    counts.n_requests = quota.spent
+    return counts
 
 
 @dataclass
-class _Interview:
+class _AuthorFetcher:
     settings: Settings
     session: Session
     client: MeteredClient
     via: str
-    allowance: Allowance
-    tally: Tally
+    quota: Quota
+    counts: FetchCounts
     writing: asyncio.Lock
 
     def __post_init__(self) -> None:
@@ -94,21 +94,21 @@ class _Interview:
     async def run(self, questions: list[Question]) -> None:
         for question in questions:
             if question.author not in self._gone and not await self._put(question):
-                self.tally.is_behind = True
+                self.counts.is_behind = True
                 break
             if time.monotonic() - self._committed_at >= SECONDS_A_COMMIT:
                 await self._commit()
         await self._commit()
-        self.tally.n_authors += len(self._answered)
+        self.counts.n_authors += len(self._answered)
 
     async def _put(self, question: Question) -> bool:
         """False if the service is to be asked no more in this round."""
         now, n_before = datetime.now(UTC), self.client.n_requests
         try:
             self._take(question, await self._answer(question), now)
-        except SpentError:
+        except QuotaSpentError:
             # A question that takes a whole round would otherwise hold up the others for ever.
-            if n_before == 0 and self.client.n_requests >= min(self.allowance.requests, LONG_QUESTION):
+            if n_before == 0 and self.client.n_requests >= min(self.quota.requests, LONG_QUESTION):
                 self._fail(question, now, "it needs more requests than one crawl has", self.settings.tracking.refresh)
             return False
         except ThrottledError as error:
@@ -141,7 +141,7 @@ class _Interview:
         if question.kind != "history":
             findings.add_list(*who, question.kind, list(answer.accounts), now)
             findings.whole_lists[question.kind] += [who] * answer.is_whole
-        self.tally.found[question.kind] += answer.size
+        self.counts.found[question.kind] += answer.size
         read_from = question.posts_from if question.reaches_back else question.last["read_from"]
         outcome = "hidden" if answer.is_hidden else "done"
         self._note(question, now, outcome, n_found=answer.size, read_from=read_from, read_until=now)
@@ -158,7 +158,7 @@ class _Interview:
         self._n_refusals += question.last["outcome"] != "failed"
         if is_refusal and self._n_refusals < MOST_REFUSALS_IN_A_ROW:
             return True
-        self.tally.errors.append(f"authors at {question.service}: {reason}.")
+        self.counts.errors.append(f"authors at {question.service}: {reason}.")
         return False
 
     def _fail(self, question: Question, now: datetime, reason: str, rest: timedelta) -> None:
@@ -173,9 +173,9 @@ class _Interview:
     async def _commit(self) -> None:
         """Posts first, so that no lookup is marked done before what it found is stored."""
         findings, self._findings = self._findings, Findings()
-        await self.session.keeper.commit()
+        await self.session.writer.commit()
         async with self.writing:
-            await asyncio.to_thread(findings.commit, self.session.walker.lake)
+            await asyncio.to_thread(findings.commit, self.session.paginator.lake)
         self._committed_at = time.monotonic()
 
 

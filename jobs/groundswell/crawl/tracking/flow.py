@@ -7,14 +7,14 @@ from datetime import UTC, datetime
 import polars as pl
 
 from groundswell.config import Settings
+from groundswell.crawl.locks import lease_if_free
 from groundswell.crawl.lookups import sources_with
-from groundswell.crawl.tracking.allowance import Allowance
 from groundswell.crawl.tracking.asking import ask
 from groundswell.crawl.tracking.choosing import AUTHOR, MEMBER_COLUMNS, likeliest_first, swapped
 from groundswell.crawl.tracking.questions import KINDS, as_questions, askable, due
+from groundswell.crawl.tracking.quota import Quota
 from groundswell.crawl.tracking.records import drop_the_gone
-from groundswell.crawl.tracking.summary import Swap, Tally, Voices
-from groundswell.crawl.turns import lease_if_free
+from groundswell.crawl.tracking.summary import FetchCounts, Swap, Voices
 from groundswell.lake import Lake
 from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
@@ -45,14 +45,14 @@ def has_work(settings: Settings) -> bool:
     return Lake.exists(settings) and bool(_open_collections(Stream.as_pinned(settings)))
 
 
-def fetch_authors(settings: Settings) -> Tally:
+def fetch_authors(settings: Settings) -> FetchCounts:
     """Spends up to half of the budget on histories and follow lists."""
     if not has_work(settings):
-        return Tally()
+        return FetchCounts()
     stream, limits = Stream.as_pinned(settings), settings.tracking
     with lease_if_free(stream.lake, "tracking") as is_free:
         if not is_free:
-            return Tally()
+            return FetchCounts()
         wanted = [_authors_of(stream, collection) for collection in _open_collections(stream)]
         kinds = list(KINDS if limits.max_follows else KINDS[:1])
         rows = due(settings, stream.lake, pl.concat(wanted), kinds, limits.refresh)
@@ -130,10 +130,10 @@ def _swap(lake: Lake, top: pl.DataFrame) -> Swap:
     return Swap(len(after), len(after - before), len(before - after))
 
 
-def _ask(stream: Stream, rows: pl.DataFrame, via: str, n_requests: int, reserve: float) -> Tally:
-    allowance = Allowance(n_requests, time.monotonic() + stream.settings.tracking.time_limit.total_seconds(), reserve)
+def _ask(stream: Stream, rows: pl.DataFrame, via: str, n_requests: int, reserve: float) -> FetchCounts:
+    quota = Quota(n_requests, time.monotonic() + stream.settings.tracking.time_limit.total_seconds(), reserve)
     # A few questions need no request, but no service gets through many more than the budget.
     first = rows.filter(~pl.col("is_resting")).filter(pl.int_range(pl.len()).over("service") < 3 * n_requests)
-    tally = ask(stream.settings, stream.lake, as_questions(first), via, allowance)
-    tally.is_behind |= first.height < rows.height
-    return tally
+    counts = ask(stream.settings, stream.lake, as_questions(first), via, quota)
+    counts.is_behind |= first.height < rows.height
+    return counts

@@ -7,7 +7,7 @@ from groundswell.text.counts import counted
 
 
 @dataclass
-class Tally:
+class FetchCounts:
     n_requests: int = 0
     n_authors: int = 0
     """Those who were asked about."""
@@ -26,9 +26,9 @@ class Swap:
 
 @dataclass(frozen=True)
 class Voices:
-    fetched: Tally = field(default_factory=Tally)
+    fetched: FetchCounts = field(default_factory=FetchCounts)
     swap: Swap = field(default_factory=Swap)
-    tracked: Tally = field(default_factory=Tally)
+    tracked: FetchCounts = field(default_factory=FetchCounts)
 
     @property
     def errors(self) -> list[str]:

@@ -19,7 +19,7 @@ from groundswell.curation.exports.flow import published_night
 from groundswell.curation.exports.gathering import with_since
 from groundswell.curation.exports.history import handed_over
 from groundswell.curation.exports.retries import with_crawl_marks
-from groundswell.curation.exports.shelf import Shelf
+from groundswell.curation.exports.store import ExportStore
 from groundswell.errors import LakeError, suggestion
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
@@ -65,7 +65,7 @@ def captured(
 ) -> Captured:
     """Files may come in any number of calls and in any order. A seed that was captured stays so."""
     lake, paths = open_for_reading(settings), crawl_files(map(Path, files))
-    if not (matrices := Shelf(lake).matrices()):
+    if not (matrices := ExportStore(lake).matrices()):
         raise LakeError("No night has been exported, so there are no seeds to look for. Run `groundswell export`.")
     night = None if night is None else published_night(night, matrices)
     handed = with_since(lake, handed_over(matrices, max(matrices) + timedelta(days=1)))

@@ -64,11 +64,9 @@ def look_up(settings: Settings, night: date | str | None = None, *, now: datetim
     with lake.lease("lookups"):
         seeds = seeds_to_list(settings, night, now).group_by("url").agg(pl.col("since").max(), pl.col("rank").min())
         due = due_urls(lake, seeds, asked, now)
-        inquiry = Inquiry(settings, lake, asked, now)
-        run(inquiry.run(due.to_dicts()))
-    return LookedUp(
-        True, inquiry.states, seeds.height - due.height, due.height - inquiry.states.total(), inquiry.errors
-    )
+        lookup = ArchiveLookup(settings, lake, asked, now)
+        run(lookup.run(due.to_dicts()))
+    return LookedUp(True, lookup.states, seeds.height - due.height, due.height - lookup.states.total(), lookup.errors)
 
 
 def due_urls(lake: Lake, seeds: pl.DataFrame, asked: list[str], now: datetime) -> pl.DataFrame:
@@ -85,7 +83,7 @@ def due_urls(lake: Lake, seeds: pl.DataFrame, asked: list[str], now: datetime) -
     return rows.filter(~is_settled, is_due).sort("checked_at", "rank", "url")
 
 
-class Inquiry:
+class ArchiveLookup:
     def __init__(self, settings: Settings, lake: Lake, asked: list[str], now: datetime) -> None:
         self._settings, self._lake, self._asked, self._now = settings, lake, asked, now
         own = settings.archives

@@ -14,7 +14,7 @@ from groundswell.crawl.loop import run
 from groundswell.curation.archives.drift import checked, drift
 from groundswell.curation.archives.lookups import SLACK
 from groundswell.curation.exports.history import handed_over
-from groundswell.curation.exports.shelf import Shelf
+from groundswell.curation.exports.store import ExportStore
 from groundswell.curation.review.verdicts import decisions_in_force, redirects, with_verdicts
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
@@ -58,7 +58,7 @@ def recheck(settings: Settings, *, now: datetime | None = None) -> Rechecked:
 
 def _due(lake: Lake, watched_for: timedelta, now: datetime) -> pl.DataFrame:
     """Longest overdue first. A personal post is not fetched, since its page would be kept."""
-    handed = handed_over(Shelf(lake).matrices(), date.max).filter(pl.col("last_listed_on") > now - watched_for)
+    handed = handed_over(ExportStore(lake).matrices(), date.max).filter(pl.col("last_listed_on") > now - watched_for)
     judged = with_verdicts(handed, decisions_in_force(lake), redirects(lake))
     wanted = judged.filter(~pl.col("is_personal"), ~pl.col("decision").is_in(["reject", "block"]).fill_null(False))
     seeds = wanted.group_by("url").agg(pl.col("domain").min(), pl.col("first_listed_on").min())

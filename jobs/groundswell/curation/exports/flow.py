@@ -18,7 +18,7 @@ from groundswell.curation.exports.ordering import by_urgency
 from groundswell.curation.exports.package import write_night
 from groundswell.curation.exports.retries import with_crawl_marks
 from groundswell.curation.exports.selection import WITHDRAWN, publishable, select
-from groundswell.curation.exports.shelf import TABLE, Shelf
+from groundswell.curation.exports.store import TABLE, ExportStore
 from groundswell.curation.exports.summary import Export
 from groundswell.curation.exports.wacz import with_captures
 from groundswell.curation.review.verdicts import decisions_in_force, redirects
@@ -43,18 +43,18 @@ CORRECTABLE_FOR = timedelta(hours=12)
 def export(settings: Settings, night: date | str | None = None, *, now: datetime | None = None) -> Export:
     """Publishes `night`, by default tonight. A night that later ones have built on is rebuilt, never changed."""
     now = now or datetime.now(UTC)
-    with _shelf(settings) as shelf:
-        matrices = shelf.matrices()
+    with _locked_store(settings) as store:
+        matrices = store.matrices()
         night = _night_meant(settings, night, matrices, now)
         if night in matrices and night < max(matrices):
-            return _rebuilt(shelf, night)
-        return _publish(shelf, *_made(shelf.lake, settings, night, matrices, now), is_rebuilt=False)
+            return _rebuilt(store, night)
+        return _publish(store, *_made(store.lake, settings, night, matrices, now), is_rebuilt=False)
 
 
 def rebuild(settings: Settings, night: date | str) -> Export:
     """Writes a published night's files again from its saved matrix, under the settings saved with it."""
-    with _shelf(settings) as shelf:
-        return _rebuilt(shelf, published_night(night, shelf.matrices()))
+    with _locked_store(settings) as store:
+        return _rebuilt(store, published_night(night, store.matrices()))
 
 
 def published_night(night: date | str, matrices: dict[date, Path]) -> date:
@@ -67,17 +67,17 @@ def published_night(night: date | str, matrices: dict[date, Path]) -> date:
 def seeds_to_list(settings: Settings, night: date | str | None, now: datetime) -> pl.DataFrame:
     """What `export` would list, each seed with its `since`. Nothing is published."""
     lake = open_for_reading(settings)
-    matrices = Shelf(lake).matrices()
+    matrices = ExportStore(lake).matrices()
     rows, _ = _selected(lake, settings, _night_meant(settings, night, matrices, now), matrices)
     return rows.filter(status="listed")
 
 
 @contextmanager
-def _shelf(settings: Settings) -> Iterator[Shelf]:
+def _locked_store(settings: Settings) -> Iterator[ExportStore]:
     lake = open_for_reading(settings)
     warm_up()
     with lake.lease("export"):
-        yield Shelf(lake)
+        yield ExportStore(lake)
 
 
 def _night_meant(settings: Settings, night: date | str | None, matrices: dict[date, Path], now: datetime) -> date:
@@ -146,15 +146,15 @@ def _made(
     return terms.conform(rows.with_columns(night=midnight(night))).sort(terms.order or [], nulls_last=True), facts
 
 
-def _rebuilt(shelf: Shelf, night: date) -> Export:
-    path = shelf.matrices()[night]
-    return _publish(shelf, read_slice(path), read_facts(path), is_rebuilt=True)
+def _rebuilt(store: ExportStore, night: date) -> Export:
+    path = store.matrices()[night]
+    return _publish(store, read_slice(path), read_facts(path), is_rebuilt=True)
 
 
-def _publish(shelf: Shelf, matrix: pl.DataFrame, facts: Facts, *, is_rebuilt: bool) -> Export:
-    gate(shelf.lake, TABLE, matrix)
-    with shelf.lake.staging() as folder:
-        manifest = write_night(folder, shelf.lake, matrix, facts)
-        shelf.publish(facts.night, folder)
-    latest = shelf.latest if facts.night == max(shelf.matrices()) else None
-    return Export(facts.night, shelf.folder_of(facts.night), latest, is_rebuilt, manifest)
+def _publish(store: ExportStore, matrix: pl.DataFrame, facts: Facts, *, is_rebuilt: bool) -> Export:
+    gate(store.lake, TABLE, matrix)
+    with store.lake.staging() as folder:
+        manifest = write_night(folder, store.lake, matrix, facts)
+        store.publish(facts.night, folder)
+    latest = store.latest if facts.night == max(store.matrices()) else None
+    return Export(facts.night, store.folder_of(facts.night), latest, is_rebuilt, manifest)

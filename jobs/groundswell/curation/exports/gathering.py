@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from groundswell.curation.exports.matrix import CollectionFacts
-from groundswell.curation.exports.shelf import TABLE
+from groundswell.curation.exports.store import TABLE
 from groundswell.curation.review.deciding import collection_names
 from groundswell.lake import Lake
 from groundswell.lake.contracts import contract

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from groundswell.curation.exports.shelf import TABLE
+from groundswell.curation.exports.store import TABLE
 from groundswell.lake.contracts import contract
 from groundswell.stages.collections.state import midnight
 

@@ -10,7 +10,7 @@ import polars as pl
 from groundswell.curation.exports.formats import is_too_long_to_nominate, list_files
 from groundswell.curation.exports.matrix import Facts, write_matrix
 from groundswell.curation.exports.ordering import most_urgent_first
-from groundswell.curation.exports.shelf import MATRIX
+from groundswell.curation.exports.store import MATRIX
 from groundswell.curation.exports.wacz import write_wacz
 from groundswell.lake import Lake
 from groundswell.text.spreadsheets import as_csv

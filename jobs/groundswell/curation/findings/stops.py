@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 import polars as pl
 
 from groundswell.config import Settings
-from groundswell.curation.exports.shelf import TABLE as EXPORTED
-from groundswell.curation.exports.shelf import Shelf
+from groundswell.curation.exports.store import TABLE as EXPORTED
+from groundswell.curation.exports.store import ExportStore
 from groundswell.lake import Lake
 from groundswell.lake.contracts import contract, table_names
 from groundswell.lake.query.tables import read_table, table_files
@@ -37,7 +37,7 @@ def stops_outside_ledger(lake: Lake) -> list[Stop]:
         own = [path for path in reports if path.name.endswith(f"-{table}.json")]
         if not own or (table != EXPORTED and contract(table).storage != "store"):
             continue
-        files = Shelf(lake).matrices().values() if table == EXPORTED else table_files(lake, table)
+        files = ExportStore(lake).matrices().values() if table == EXPORTED else table_files(lake, table)
         written = max((path.stat().st_mtime for path in files), default=0)
         if times := [datetime.fromtimestamp(time, UTC) for path in own if (time := path.stat().st_mtime) > written]:
             stops.append(

@@ -9,7 +9,7 @@ import polars as pl
 from groundswell.config import Settings
 from groundswell.config.storage import LakeSettings
 from groundswell.crawl.loop import run
-from groundswell.curation.archives.lookups import Inquiry, due_urls
+from groundswell.curation.archives.lookups import ArchiveLookup, due_urls
 from groundswell.lake import Lake
 from groundswell.net import Client
 from groundswell.net.secrets import redacted
@@ -64,8 +64,8 @@ def _with_states(links: pl.DataFrame, settings: Settings, lake: Lake, report: Re
     now, seeds = datetime.now(UTC), links.select("url").unique().with_columns(since=FIRST_CAPTURES)
     # If time runs out, those that were asked for are a fair sample.
     seeds = seeds.sort("url").with_columns(rank=pl.int_range(pl.len()).shuffle(seed=0))
-    inquiry = Inquiry(settings, lake, archives, now)
-    run(inquiry.run(due_urls(lake, seeds, archives, now).to_dicts()))
-    for archive, error in inquiry.errors.items():
+    lookup = ArchiveLookup(settings, lake, archives, now)
+    run(lookup.run(due_urls(lake, seeds, archives, now).to_dicts()))
+    for archive, error in lookup.errors.items():
         report(f"{archive} failed: {error}.")
     return links.drop("is_archived").join(archive_states(lake), on="url", how="left")

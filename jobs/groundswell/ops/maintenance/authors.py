@@ -8,14 +8,14 @@ from groundswell.lake.delta import StoreTable
 from groundswell.lake.forgotten import Forgotten
 from groundswell.lake.posts import KEY, PostStore
 from groundswell.lake.results import ResultTable
+from groundswell.ops.maintenance.change_log import ChangeLog
 from groundswell.ops.maintenance.erased import Erased
-from groundswell.ops.maintenance.tally import Tally
 from groundswell.text.urls.owners import owners
 
 FOUND = pl.Schema(dict.fromkeys([*KEY, "digest"], pl.String))
 
 
-def remove_their_posts(lake: Lake, readers: list[Lake], forgotten: Forgotten, tally: Tally) -> pl.DataFrame:
+def remove_their_posts(lake: Lake, readers: list[Lake], forgotten: Forgotten, change_log: ChangeLog) -> pl.DataFrame:
     """Returns the keys of those posts, with any that only a collection of `readers` or a tombstone still had."""
     if not forgotten:
         return FOUND.to_frame()
@@ -28,19 +28,19 @@ def remove_their_posts(lake: Lake, readers: list[Lake], forgotten: Forgotten, ta
     named = owners(dead["id"])
     dead = dead.with_columns(digest=forgotten.digests(named["author"], named["source"])).drop_nulls("digest")
     found = pl.concat([stored, *collected, dead]).unique(KEY)
-    tally.enter(lake, "forget", lake.folder("store", "posts"), stored.height)
-    tally.enter(lake, "erase", lake.folder("store", "tombstones"), dead.height)
-    if not tally.dry_run:
+    change_log.record(lake, "forget", lake.folder("store", "posts"), stored.height)
+    change_log.record(lake, "erase", lake.folder("store", "tombstones"), dead.height)
+    if not change_log.dry_run:
         store.forget(found)
     return found
 
 
-def unlink_replies(lake: Lake, erased: Erased, tally: Tally) -> None:
+def unlink_replies(lake: Lake, erased: Erased, change_log: ChangeLog) -> None:
     """The id of the post that a reply answers may name its author."""
     if not (erased.forgotten or erased.theirs.height):
         return
     store = PostStore(lake)
     parents = store.scan().select("source", "reply_to").drop_nulls().unique().collect(engine="streaming")
     theirs = parents.filter(erased.their_posts(parents["source"], parents["reply_to"]))
-    if tally.enter(lake, "erase", lake.folder("store", "posts"), theirs.height):
+    if change_log.record(lake, "erase", lake.folder("store", "posts"), theirs.height):
         store.unlink_replies(theirs)

@@ -13,7 +13,7 @@ from groundswell.lake import Lake
 from groundswell.lake.contracts import table_names
 from groundswell.lake.delta import WRITER, StoreTable
 from groundswell.lake.files import replacing
-from groundswell.ops.maintenance.tally import Tally
+from groundswell.ops.maintenance.change_log import ChangeLog
 
 # An edit rewrites its post's whole file, so files stay below Delta's usual size.
 FILE_BYTES = 64 << 20
@@ -32,15 +32,15 @@ def live_files(table: StoreTable) -> pl.DataFrame:
     return live.with_columns(folder=pl.col("path").str.replace("/[^/]*$", ""))
 
 
-def compact(table: StoreTable, tally: Tally, expiring: frozenset[str] = frozenset()) -> None:
+def compact(table: StoreTable, change_log: ChangeLog, expiring: frozenset[str] = frozenset()) -> None:
     """Joins the small files of each partition. `expiring` names the folders that a dry run has left in place."""
     small = live_files(table).filter(pl.col("size_bytes") < FILE_BYTES / 2, ~pl.col("folder").is_in(expiring))
     crowded = small.group_by("folder").agg(pl.len(), pl.col("size_bytes").sum()).filter(pl.col("len") > 1)
     crowded = crowded.sort("folder").with_columns(turn=pl.col("size_bytes").cum_sum() // BYTES_A_TURN)
     for turn in crowded.partition_by("turn"):
         for folder, *sizes in turn.select("folder", "len", "size_bytes").rows():
-            tally.enter(table.lake, "compact", table.path / folder, *sizes)
-        if not tally.dry_run:
+            change_log.record(table.lake, "compact", table.path / folder, *sizes)
+        if not change_log.dry_run:
             keys = [dict(part.split("=") for part in folder.split("/")) for folder in turn["folder"]]
             wanted = [(name, "in", sorted({key[name] for key in keys})) for name in keys[0]]
             with table.writing():
@@ -91,14 +91,14 @@ class History:
         names = {path.relative_to(self.table.path).as_posix().lower(): path for path in sorted(stored)}
         return [path for name, path in names.items() if name not in needed], len(names.keys() & (needed - live))
 
-    def clean_log(self, tally: Tally) -> None:
+    def clean_log(self, change_log: ChangeLog) -> None:
         """Commits hold each file's least and greatest values, and a merge notes those of the keys it was given."""
-        tally.remove(self.table.lake, self.old_log())
+        change_log.remove(self.table.lake, self.old_log())
         if path := _commits(self.table).get(self.oldest_kept):
             actions = _actions(path)
             notes: dict[str, Any] = next((each["commitInfo"] for each in actions if "commitInfo" in each), {})
             is_noted = notes.get("operation") == "MERGE" and notes.get("operationParameters")
-            if is_noted and tally.enter(self.table.lake, "redact", path):
+            if is_noted and change_log.record(self.table.lake, "redact", path):
                 notes["operationParameters"] = {}
                 with replacing(path) as draft:
                     draft.write_text("\n".join(map(json.dumps, actions)))

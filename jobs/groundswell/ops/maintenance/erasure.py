@@ -5,12 +5,12 @@ from datetime import datetime
 from groundswell.lake.files import replacing
 from groundswell.lake.ledger import Ledger
 from groundswell.lake.streams import Stream
+from groundswell.ops.maintenance.change_log import ChangeLog
 from groundswell.ops.maintenance.erased import Erased
+from groundswell.ops.maintenance.locks import staged_runs
 from groundswell.ops.maintenance.short_links import reject_links_to_their_pages
 from groundswell.ops.maintenance.tables import erase_from_nights, erase_results, erase_stored_rows
-from groundswell.ops.maintenance.tally import Tally
 from groundswell.ops.maintenance.traces import redact_checkpoints, redact_crawls, redact_diagnostics
-from groundswell.ops.maintenance.turns import staged_runs
 from groundswell.report import write_report
 from groundswell.report.site import folder_of
 from groundswell.stages import pipeline
@@ -18,25 +18,25 @@ from groundswell.stages.topics.holding import raise_if_held
 from groundswell.times import Period
 
 
-def erase(stream: Stream, erased: Erased, engine_name: str, tally: Tally) -> None:
+def erase(stream: Stream, erased: Erased, engine_name: str, change_log: ChangeLog) -> None:
     """Rows go first and directly, so that a failed or disabled recomputation leaves none of them."""
     lake = stream.lake
-    if not tally.dry_run:
+    if not change_log.dry_run:
         reject_links_to_their_pages(lake, erased)
-    erase_stored_rows(lake, erased, tally)
-    erase_results(lake, erased, tally)
-    redact_checkpoints(lake, erased, tally)
-    redact_crawls(lake, erased, tally)
-    redact_diagnostics(lake, tally)
-    with tally.going_on(f"Recomputing stream '{lake.stream}'"):
-        _recompute(stream, erased, engine_name, tally)
-    erase_from_nights(lake, erased, tally)
-    if not tally.dry_run and (folder_of(lake) / "index.html").exists():
-        with tally.going_on(f"Refreshing the report of stream '{lake.stream}'"):
+    erase_stored_rows(lake, erased, change_log)
+    erase_results(lake, erased, change_log)
+    redact_checkpoints(lake, erased, change_log)
+    redact_crawls(lake, erased, change_log)
+    redact_diagnostics(lake, change_log)
+    with change_log.catching(f"Recomputing stream '{lake.stream}'"):
+        _recompute(stream, erased, engine_name, change_log)
+    erase_from_nights(lake, erased, change_log)
+    if not change_log.dry_run and (folder_of(lake) / "index.html").exists():
+        with change_log.catching(f"Refreshing the report of stream '{lake.stream}'"):
             write_report(stream.settings)
 
 
-def _recompute(stream: Stream, erased: Erased, engine_name: str, tally: Tally) -> None:
+def _recompute(stream: Stream, erased: Erased, engine_name: str, change_log: ChangeLog) -> None:
     """Counts, labels and rankings hold a post's words without its id, and only computing them again removes those."""
     lake, mark = stream.lake, stream.lake.folder("cache", "erasure") / "recomputed.txt"
     ledgers = {name: Ledger(lake, name).read()["window_start"] for name in pipeline.STAGES}
@@ -45,9 +45,11 @@ def _recompute(stream: Stream, erased: Erased, engine_name: str, tally: Tally) -
     if mark.exists() and mark.read_text() == erased.version:
         return
     if not stream.settings.maintain.recompute:
-        tally.remarks.append(f"Stream '{lake.stream}' may still count erased posts' words, until `groundswell run`.")
+        change_log.remarks.append(
+            f"Stream '{lake.stream}' may still count erased posts' words, until `groundswell run`."
+        )
         return
-    if not tally.enter(lake, "recompute", lake.folder("ledger")):
+    if not change_log.record(lake, "recompute", lake.folder("ledger")):
         return
     # A run that is going on may yet publish what it read before the erasure.
     is_final = not staged_runs(lake)
@@ -55,7 +57,7 @@ def _recompute(stream: Stream, erased: Erased, engine_name: str, tally: Tally) -
     period = Period(None, latest + stream.settings.topics.stride)
     pipeline.run(pipeline.Request(stream.settings, period, stages), engine_name=engine_name, say=lambda _: None)
     # Other people's posts may link to an erased one, which makes it a candidate again.
-    erase_results(lake, erased, tally)
+    erase_results(lake, erased, change_log)
     # A held window keeps its earlier result, so the erasing is not done.
     raise_if_held(stream, period)
     if is_final:

@@ -10,13 +10,13 @@ from groundswell.lake import Lake
 from groundswell.lake.forgotten import Forgotten
 from groundswell.lake.streams import Stream, read_pin
 from groundswell.ops.maintenance.authors import remove_their_posts, unlink_replies
+from groundswell.ops.maintenance.change_log import ChangeLog
 from groundswell.ops.maintenance.delta_files import compact, store_tables
 from groundswell.ops.maintenance.erased import Erased
 from groundswell.ops.maintenance.erasure import erase
+from groundswell.ops.maintenance.locks import fetching_leases, wait_for_leases
 from groundswell.ops.maintenance.retention import expire_posts
 from groundswell.ops.maintenance.sweeping import sweep
-from groundswell.ops.maintenance.tally import Tally
-from groundswell.ops.maintenance.turns import fetching_leases, outlast
 from groundswell.ops.maintenance.warc_expiry import expire_warc
 from groundswell.ops.maintenance.warc_files import redact_files
 from groundswell.runtime.engines import open_engine
@@ -34,44 +34,44 @@ def maintain(
     at_once: bool = False,
     engine_name: str = "local",
     now: datetime | None = None,
-) -> Tally:
+) -> ChangeLog:
     """Covers every stream, or one and its experiments. `at_once` promises that nothing else is using the lake."""
-    lake, tally, now = Lake.open(settings), Tally(dry_run), now or datetime.now(UTC)
+    lake, change_log, now = Lake.open(settings), ChangeLog(dry_run), now or datetime.now(UTC)
     rules, engine = settings.maintain, open_engine(engine_name, settings)
     with lake.lease(LEASE, all_streams=True):
         chosen, forgotten = families(settings, stream), Forgotten.of(lake)
         for family in chosen:
-            own, expiring, n_failures = family[0].lake, frozenset[str](), tally.n_failures
-            with tally.going_on(f"Erasing from stream '{own.stream}'"):
-                erase_family(family, forgotten, expire_warc(own, settings, now, tally), engine_name, tally)
+            own, expiring, n_failures = family[0].lake, frozenset[str](), change_log.n_failures
+            with change_log.catching(f"Erasing from stream '{own.stream}'"):
+                erase_family(family, forgotten, expire_warc(own, settings, now, change_log), engine_name, change_log)
             # Results that still count an erased post must not be sealed that way.
-            if rules.keep_posts_for and own.stream not in rules.kept_streams and tally.n_failures == n_failures:
-                with tally.going_on(f"Expiring the posts of stream '{own.stream}'"):
+            if rules.keep_posts_for and own.stream not in rules.kept_streams and change_log.n_failures == n_failures:
+                with change_log.catching(f"Expiring the posts of stream '{own.stream}'"):
                     readers = [each for each in family if read_pin(each.lake)]
-                    expiring = expire_posts(own, readers, rules.keep_posts_for, now, engine, tally)
-            with tally.going_on(f"Compacting stream '{own.stream}'"):
+                    expiring = expire_posts(own, readers, rules.keep_posts_for, now, engine, change_log)
+            with change_log.catching(f"Compacting stream '{own.stream}'"):
                 for table in (table for each in family for table in store_tables(each.lake)):
-                    compact(table, tally, expiring if table.contract.name == "posts" else frozenset())
-        with tally.going_on("Removing replaced files"):
+                    compact(table, change_log, expiring if table.contract.name == "posts" else frozenset())
+        with change_log.catching("Removing replaced files"):
             lakes = [each.lake for family in chosen for each in family] or [lake]
-            sweep(lakes, rules.grace, "at once" if at_once else "after grace", tally)
-    return tally
+            sweep(lakes, rules.grace, "at once" if at_once else "after grace", change_log)
+    return change_log
 
 
 def erase_family(
-    family: Family, forgotten: Forgotten, files: dict[str, list[Path]], engine_name: str, tally: Tally
+    family: Family, forgotten: Forgotten, files: dict[str, list[Path]], engine_name: str, change_log: ChangeLog
 ) -> None:
     """`files` are the WARC files of each kind. They are edited once whoever may have been writing them has ended."""
     own = family[0].lake
-    found = remove_their_posts(own, [each.lake for each in family], forgotten, tally)
+    found = remove_their_posts(own, [each.lake for each in family], forgotten, change_log)
     if erased := Erased.of(own, forgotten, found):
-        unlink_replies(own, erased, tally)
+        unlink_replies(own, erased, change_log)
         for each in family:
-            erase(each, erased, engine_name, tally)
-        if not tally.dry_run:
-            outlast(own, fetching_leases(own))
+            erase(each, erased, engine_name, change_log)
+        if not change_log.dry_run:
+            wait_for_leases(own, fetching_leases(own))
         for kind, paths in files.items():
-            redact_files(own, kind, paths, erased, tally)
+            redact_files(own, kind, paths, erased, change_log)
 
 
 def families(settings: Settings, only: str | None = None) -> list[Family]:

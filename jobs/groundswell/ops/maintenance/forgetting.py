@@ -12,10 +12,10 @@ from groundswell.lake.contracts import contract
 from groundswell.lake.copies import IS_TWEET, TWITTER
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.forgotten import ANY_SOURCE, ASKED, TABLE, Forgotten, plain_name, tables
+from groundswell.ops.maintenance.change_log import ChangeLog
 from groundswell.ops.maintenance.flow import LEASE, erase_family, families
+from groundswell.ops.maintenance.locks import fetching_leases, wait_for_leases
 from groundswell.ops.maintenance.sweeping import sweep
-from groundswell.ops.maintenance.tally import Tally
-from groundswell.ops.maintenance.turns import fetching_leases, outlast
 from groundswell.ops.maintenance.warc_files import warc_files
 from groundswell.text.urls.owners import owners
 
@@ -25,30 +25,30 @@ Names = Sequence[str] | str
 
 def forget(
     settings: Settings, authors: Names, source: str | None = None, *, dry_run: bool = False, engine_name: str = "local"
-) -> Tally:
+) -> ChangeLog:
     """Removes the authors from every stream and from the disk, and keeps them out."""
-    lake, named, tally = Lake.open(settings), _named(authors, source), Tally(dry_run)
+    lake, named, change_log = Lake.open(settings), _named(authors, source), ChangeLog(dry_run)
     with lake.lease(LEASE, all_streams=True):
         chosen, known = families(settings), Forgotten.of(lake)
         lakes = [each.lake for family in chosen for each in family] or [lake]
         fresh = known.entries(named, ASKED).join(known.rows, on=contract(TABLE).key, how="anti")
-        tally.remarks += _remarks(lakes, named, is_new=fresh.height > 0)
+        change_log.remarks += _remarks(lakes, named, is_new=fresh.height > 0)
         if not dry_run:
             for each in lakes:
                 StoreTable(each, TABLE).upsert(fresh)
             # Whoever is storing posts may have read the list before that.
             for each in lakes:
-                outlast(each, fetching_leases(each))
+                wait_for_leases(each, fetching_leases(each))
             with StoreTable(lake, "posts").writing():
                 pass
         for family in chosen:
             own = family[0].lake
-            with tally.going_on(f"Erasing from stream '{own.stream}'"):
+            with change_log.catching(f"Erasing from stream '{own.stream}'"):
                 files = {kind: warc_files(own, kind) for kind in ("api", "pages")}
-                erase_family(family, Forgotten(pl.concat([known.rows, fresh])), files, engine_name, tally)
-        with tally.going_on("Removing replaced files"):
-            sweep(lakes, settings.maintain.grace, "after running work", tally)
-    return tally
+                erase_family(family, Forgotten(pl.concat([known.rows, fresh])), files, engine_name, change_log)
+        with change_log.catching("Removing replaced files"):
+            sweep(lakes, settings.maintain.grace, "after running work", change_log)
+    return change_log
 
 
 def forgotten_authors(settings: Settings, authors: Names = (), source: str | None = None) -> pl.DataFrame:

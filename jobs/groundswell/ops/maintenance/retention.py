@@ -13,9 +13,9 @@ from groundswell.lake.posts import PostStore
 from groundswell.lake.seal import read_seal, seal_folder
 from groundswell.lake.streams import Stream
 from groundswell.lake.timeline import Timeline
+from groundswell.ops.maintenance.change_log import ChangeLog
 from groundswell.ops.maintenance.delta_files import live_files
 from groundswell.ops.maintenance.sealing import seal, unmade_days
-from groundswell.ops.maintenance.tally import Tally
 from groundswell.runtime.engines import Engine
 from groundswell.stages.collections.plan import DAY
 from groundswell.stages.collections.state import midnight
@@ -25,7 +25,7 @@ from groundswell.times import Grid
 
 
 def expire_posts(
-    lake: Lake, readers: list[Stream], keep: timedelta, now: datetime, engine: Engine, tally: Tally
+    lake: Lake, readers: list[Stream], keep: timedelta, now: datetime, engine: Engine, change_log: ChangeLog
 ) -> frozenset[str]:
     """`readers` are the streams with results from these posts. Returns the folders of the days that expire."""
     days = live_files(StoreTable(lake, "posts")).group_by("folder").agg(pl.col("num_records", "size_bytes").sum())
@@ -35,7 +35,7 @@ def expire_posts(
         _check(stream, keep)
         if old.height and (behind := _first_day_to_compute(stream)) and old["day"][-1] >= behind - _reach(stream):
             old = old.filter(pl.col("day") < behind - _reach(stream))
-            tally.remarks.append(
+            change_log.remarks.append(
                 f"Stream '{stream.lake.stream}' is not computed beyond {behind}, so the posts that it needs stay. "
                 "They expire after `groundswell run`."
             )
@@ -44,11 +44,11 @@ def expire_posts(
     kept_from = old["day"][-1] + DAY
     for stream in readers:
         earlier, before = read_seal(stream.lake), midnight(kept_from + _reach(stream))
-        if tally.enter(stream.lake, "seal", seal_folder(stream.lake)):
+        if change_log.record(stream.lake, "seal", seal_folder(stream.lake)):
             seal(stream, max(before, earlier.before) if earlier else before, engine)
     for folder, *sizes in old.drop("day").rows():
-        tally.enter(lake, "expire", lake.root / "store" / "posts" / folder, *sizes)
-    if not tally.dry_run:
+        change_log.record(lake, "expire", lake.root / "store" / "posts" / folder, *sizes)
+    if not change_log.dry_run:
         PostStore(lake).expire(kept_from)
     return frozenset(old["folder"])
 

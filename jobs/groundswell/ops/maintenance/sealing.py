@@ -10,7 +10,7 @@ from groundswell.lake.files import replacing
 from groundswell.lake.ledger import Ledger
 from groundswell.lake.seal import Seal, read_seal, seal_folder, write_seal
 from groundswell.lake.streams import Stream
-from groundswell.ops.maintenance.turns import between_stages
+from groundswell.ops.maintenance.locks import between_stages
 from groundswell.runtime.engines import Engine
 from groundswell.stages.collections.openings import following_events
 from groundswell.stages.collections.plan import Plan, plan_collections

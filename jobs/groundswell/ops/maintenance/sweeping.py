@@ -9,9 +9,9 @@ from groundswell.config.section import format_duration
 from groundswell.lake import Lake
 from groundswell.lake.files import remove_tree
 from groundswell.lake.layout import ABANDONED_AFTER, OWN_FOLDERS
+from groundswell.ops.maintenance.change_log import ChangeLog
 from groundswell.ops.maintenance.delta_files import History, store_tables
-from groundswell.ops.maintenance.tally import Tally
-from groundswell.ops.maintenance.turns import READING, fetching_leases, outlast, staged_runs
+from groundswell.ops.maintenance.locks import READING, fetching_leases, staged_runs, wait_for_leases
 
 Haste = Literal["after grace", "after running work", "at once"]
 # Long enough for a reader that has just listed a log to read it.
@@ -19,29 +19,29 @@ SETTLING_SECONDS = 2.0
 LIVE_DRAFT = timedelta(minutes=10)
 
 
-def sweep(lakes: list[Lake], grace: timedelta, haste: Haste, tally: Tally) -> None:
+def sweep(lakes: list[Lake], grace: timedelta, haste: Haste, change_log: ChangeLog) -> None:
     """`lakes` are the streams to sweep. Their tables' logs and the staging folder are shared with all others."""
     lake, now = lakes[0], datetime.now(UTC)
-    running = _remove_dead_runs(lake, now if haste == "at once" else now - ABANDONED_AFTER, tally)
+    running = _remove_dead_runs(lake, now if haste == "at once" else now - ABANDONED_AFTER, change_log)
     is_patient = haste == "after grace" or bool(running)
     moment = min([now, *running]) - grace if is_patient else None
     histories = [History.since(table, moment) for table in store_tables(lake)]
-    if not tally.dry_run:
+    if not change_log.dry_run:
         _wait_for_readers(lakes, histories, haste)
     n_waiting = 0
     for history in histories:
         unused, n_kept = history.unused_files([each.stream for each in lakes])
         n_waiting += n_kept
-        tally.remove(lake, unused)
-        history.clean_log(tally)
-    _remove_drafts(lake, now if haste == "at once" else moment or now - LIVE_DRAFT, tally)
+        change_log.remove(lake, unused)
+        history.clean_log(change_log)
+    _remove_drafts(lake, now if haste == "at once" else moment or now - LIVE_DRAFT, change_log)
     if running:
-        tally.remarks.append(
+        change_log.remarks.append(
             f"A run that began at {min(running):%Y-%m-%d %H:%M} UTC is still going on, or was killed. "
             "Its folder in staging/ and the files that it may be reading stay for a later `groundswell maintain`."
         )
     if is_patient and (n_waiting or running):
-        tally.remarks.append(
+        change_log.remarks.append(
             f"Replaced files stay for {format_duration(grace)} (maintain.grace), in case they are being read: "
             f"{n_waiting:,} now. If nothing is using the lake, `groundswell maintain --now` removes them."
         )
@@ -53,25 +53,25 @@ def _wait_for_readers(lakes: list[Lake], histories: list[History], haste: Haste)
         history.checkpoint()
     settled_at = time.monotonic() + SETTLING_SECONDS
     for lake in lakes:
-        outlast(lake, READING if haste == "after grace" else [*READING, *fetching_leases(lake)])
+        wait_for_leases(lake, READING if haste == "after grace" else [*READING, *fetching_leases(lake)])
     if shortened and haste != "at once":
         time.sleep(max(settled_at - time.monotonic(), 0))
 
 
-def _remove_dead_runs(lake: Lake, begun_before: datetime, tally: Tally) -> list[datetime]:
+def _remove_dead_runs(lake: Lake, begun_before: datetime, change_log: ChangeLog) -> list[datetime]:
     """Returns when the others began."""
     runs = staged_runs(lake)
     for folder in (folder for folder, begun in runs.items() if begun <= begun_before):
-        tally.remove(lake, sorted(path for path in folder.glob("**/*") if path.is_file()))
-        if not tally.dry_run:
+        change_log.remove(lake, sorted(path for path in folder.glob("**/*") if path.is_file()))
+        if not change_log.dry_run:
             remove_tree(folder)
     return [begun for begun in runs.values() if begun > begun_before]
 
 
-def _remove_drafts(lake: Lake, written_before: datetime, tally: Tally) -> None:
+def _remove_drafts(lake: Lake, written_before: datetime, change_log: ChangeLog) -> None:
     """What a killed writer was about to put in place. Delta's own drafts have a `#` in their names."""
     drafts = [path for name in OWN_FOLDERS if name != "staging" for path in (lake.root / name).glob("**/.*.tmp")]
     for path in sorted([*drafts, *lake.root.glob("store/*/_delta_log/*#*")]):
         with suppress(FileNotFoundError):
             if path.stat().st_mtime <= written_before.timestamp():
-                tally.remove(lake, [path])
+                change_log.remove(lake, [path])

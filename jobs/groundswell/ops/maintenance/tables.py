@@ -7,26 +7,26 @@ import polars as pl
 
 from groundswell.curation.exports.matrix import read_facts
 from groundswell.curation.exports.package import write_night
-from groundswell.curation.exports.shelf import MATRIX, TABLE, Shelf
+from groundswell.curation.exports.store import MATRIX, TABLE, ExportStore
 from groundswell.lake import Lake
 from groundswell.lake.contracts import contract, table_names
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.query.tables import table_files
 from groundswell.lake.results import read_slice, write_slice
 from groundswell.lake.seal import read_seal, write_seal
+from groundswell.ops.maintenance.change_log import ChangeLog
 from groundswell.ops.maintenance.erased import Erased
+from groundswell.ops.maintenance.locks import between_stages
 from groundswell.ops.maintenance.rows import cleaned, telling_columns
-from groundswell.ops.maintenance.tally import Tally
-from groundswell.ops.maintenance.turns import between_stages
 from groundswell.runtime.stamps import stamp_in
 from groundswell.stages.collections.state import read_state, write_state
 
 
-def erase_stored_rows(lake: Lake, erased: Erased, tally: Tally) -> None:
+def erase_stored_rows(lake: Lake, erased: Erased, change_log: ChangeLog) -> None:
     for name in _tables("store"):
         table, key = StoreTable(lake, name), contract(name).key
         counts = {path: _n_erased(table.scan([path]), name, erased) for path in table.files()}
-        if tally.enter(lake, "erase", lake.folder("store", name), sum(counts.values())):
+        if change_log.record(lake, "erase", lake.folder("store", name), sum(counts.values())):
             with table.writing():
                 # A writer may have replaced some of the files since they were counted.
                 rows = table.scan([path for path in table.files() if counts.get(path, 1)]).collect()
@@ -36,12 +36,12 @@ def erase_stored_rows(lake: Lake, erased: Erased, tally: Tally) -> None:
                     table.merge(edited.drop_nulls("accounts"))
 
 
-def erase_results(lake: Lake, erased: Erased, tally: Tally) -> None:
+def erase_results(lake: Lake, erased: Erased, change_log: ChangeLog) -> None:
     dirty = {
         path: name
         for name in _tables("tables")
         for path in (table_files(lake, name) if name != TABLE else [])
-        if tally.enter(lake, "erase", path, _n_erased_in(path, name, erased))
+        if change_log.record(lake, "erase", path, _n_erased_in(path, name, erased))
     }
     if not dirty:
         return
@@ -51,27 +51,27 @@ def erase_results(lake: Lake, erased: Erased, tally: Tally) -> None:
             _rewrite(path, erased)
 
 
-def erase_from_nights(lake: Lake, erased: Erased, tally: Tally) -> None:
+def erase_from_nights(lake: Lake, erased: Erased, change_log: ChangeLog) -> None:
     """A night is written again from its matrix, under the settings that were saved with it."""
-    shelf = Shelf(lake)
+    store = ExportStore(lake)
     with lake.lease("export"):
         copies = [*table_files(lake, TABLE), *lake.folder("exports").glob(f"**/{MATRIX}")]
         dirty = {read_facts(path).night: n for path in copies if (n := _n_erased_in(path, TABLE, erased))}
-        for night, path in shelf.matrices().items():
+        for night, path in store.matrices().items():
             if night not in dirty:
                 continue
             matrix = read_slice(path)
             kept, _ = cleaned(matrix, erased)
             handed = matrix.filter(status="listed").join(kept, on="url", how="anti")["url"].unique().sort()
-            tally.remarks += [f"The night of {night} listed {url}. Tell whoever collected it." for url in handed]
-            if not tally.enter(lake, "erase", path, dirty[night]):
+            change_log.remarks += [f"The night of {night} listed {url}. Tell whoever collected it." for url in handed]
+            if not change_log.record(lake, "erase", path, dirty[night]):
                 continue
             if path.name != MATRIX:
                 _rewrite(path, erased)
                 continue
             with lake.staging() as folder:
                 write_night(folder, lake, kept, read_facts(path))
-                shelf.publish(night, folder)
+                store.publish(night, folder)
 
 
 def _outdate_lists(lake: Lake, collections: set[str]) -> None:

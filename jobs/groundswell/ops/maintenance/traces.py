@@ -14,41 +14,41 @@ from groundswell.lake.posts import STAND_IN
 from groundswell.lake.query.tables import table_files
 from groundswell.lake.results import read_slice
 from groundswell.lake.seal import seal_folder
+from groundswell.ops.maintenance.change_log import ChangeLog
 from groundswell.ops.maintenance.erased import Erased
-from groundswell.ops.maintenance.tally import Tally
 
 
-def redact_checkpoints(lake: Lake, erased: Erased, tally: Tally) -> None:
+def redact_checkpoints(lake: Lake, erased: Erased, change_log: ChangeLog) -> None:
     """Those of events hold only hashes."""
     with lake.lease("stories"):
         for path in sorted([*lake.folder("cache", "stories").glob("*.npz"), *seal_folder(lake).glob("*.stories")]):
             content, n_posts = _stories_without(path.read_bytes(), erased)
-            if tally.enter(lake, "redact", path, n_posts):
+            if change_log.record(lake, "redact", path, n_posts):
                 with replacing(path) as draft:
                     draft.write_bytes(content)
 
 
-def redact_crawls(lake: Lake, erased: Erased, tally: Tally) -> None:
+def redact_crawls(lake: Lake, erased: Erased, change_log: ChangeLog) -> None:
     with lake.lease("captured"):
         for path in remembered(lake):
             rows = read_slice(path)
             is_theirs = erased.their_pages(rows["url"]) | erased.their_pages(rows["location"])
-            if tally.enter(lake, "redact", path, int(is_theirs.sum())):
+            if change_log.record(lake, "redact", path, int(is_theirs.sum())):
                 with replacing(path) as draft:
                     rows.filter(~is_theirs).write_parquet(draft)
 
 
-def redact_diagnostics(lake: Lake, tally: Tally) -> None:
+def redact_diagnostics(lake: Lake, change_log: ChangeLog) -> None:
     """They quote broken rows, and nothing tells whose those are. So every quote goes, and the rest stays."""
     for path in table_files(lake, "rejects"):
         with suppress(FileNotFoundError):
             rows = read_slice(path)
-            if tally.enter(lake, "redact", path, rows["detail"].count()):
+            if change_log.record(lake, "redact", path, rows["detail"].count()):
                 with replacing(path) as draft:
                     rows.with_columns(detail=pl.lit(None, pl.String)).write_parquet(draft)
     for path in sorted(lake.folder("gates").glob("*.json")):
         report = json.loads(path.read_bytes())
-        if tally.enter(lake, "redact", path, int("validation" in report)):
+        if change_log.record(lake, "redact", path, int("validation" in report)):
             findings = [finding.partition(", such as\n")[0] for finding in report["findings"]]
             with replacing(path) as draft:
                 draft.write_text(json.dumps({"table": report["table"], "findings": findings}, indent=1))

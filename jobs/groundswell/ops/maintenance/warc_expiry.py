@@ -9,12 +9,12 @@ from groundswell.config import Settings
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
 from groundswell.net.archive import api_folder
-from groundswell.ops.maintenance.tally import Tally
+from groundswell.ops.maintenance.change_log import ChangeLog
 from groundswell.ops.maintenance.warc_files import remove_unused_indexes, warc_files
 from groundswell.warc.writer import is_older
 
 
-def expire_warc(lake: Lake, settings: Settings, now: datetime, tally: Tally) -> dict[str, list[Path]]:
+def expire_warc(lake: Lake, settings: Settings, now: datetime, change_log: ChangeLog) -> dict[str, list[Path]]:
     """Returns the files of each kind that stay."""
     as_polled, rules = _as_last_polled(lake, settings), settings.maintain
     # Lookups and searches have folders but no polls.
@@ -24,9 +24,9 @@ def expire_warc(lake: Lake, settings: Settings, now: datetime, tally: Tally) -> 
     for kind, usual in keeps.items():
         files = warc_files(lake, kind)
         expired = [path for path in files if (keep := as_polled.get(path.parent, usual)) and is_older(path, keep, now)]
-        tally.remove(lake, expired)
+        change_log.remove(lake, expired)
         kept[kind] = sorted(set(files) - set(expired))
-        remove_unused_indexes(lake, kind, kept[kind], tally)
+        remove_unused_indexes(lake, kind, kept[kind], change_log)
     return kept
 
 

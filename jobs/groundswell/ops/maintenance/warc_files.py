@@ -15,8 +15,8 @@ from groundswell.crawl.journal import entries
 from groundswell.errors import InputError, LakeError
 from groundswell.lake import Lake
 from groundswell.lake.files import replacing
+from groundswell.ops.maintenance.change_log import ChangeLog
 from groundswell.ops.maintenance.erased import Erased
-from groundswell.ops.maintenance.tally import Tally
 from groundswell.ops.maintenance.warc_records import own_mapping, replacement, subjects_of
 from groundswell.sources.records.erasing import SUBJECTS, Read, Subject
 from groundswell.warc.reader import CutArchiveError, read_archive
@@ -37,7 +37,7 @@ def warc_files(lake: Lake, kind: str) -> list[Path]:
     return sorted(lake.folder("warc", kind).glob(f"source=*/{OWN_FILES}" if kind == "api" else OWN_FILES))
 
 
-def redact_files(lake: Lake, kind: str, files: list[Path], erased: Erased, tally: Tally) -> None:
+def redact_files(lake: Lake, kind: str, files: list[Path], erased: Erased, change_log: ChangeLog) -> None:
     """No writer has `files` open. Each is read once, since what its records tell of is cached, by folder and day."""
     is_api = kind == "api"
 
@@ -57,18 +57,18 @@ def redact_files(lake: Lake, kind: str, files: list[Path], erased: Erased, tally
         index = pl.concat([known.join(sizes, on=["file", "size"], how="semi"), *(indexed(paths[n]) for n in unread)])
         is_cut = pl.col("length").is_null() & (pl.col("offset") < pl.col("size"))
         for (name,), hits in index.filter(erased.subjects(index) | is_cut).group_by("file", maintain_order=True):
-            if tally.enter(lake, "redact", paths[name], hits["offset"].n_unique()):
+            if change_log.record(lake, "redact", paths[name], hits["offset"].n_unique()):
                 with suppress(FileNotFoundError):  # A poll has let it expire.
-                    _rewrite(paths[name], hits, is_api, reads(folder), tally)
+                    _rewrite(paths[name], hits, is_api, reads(folder), change_log)
                 index = pl.concat([index.filter(pl.col("file") != name), indexed(folder / name)])
-        if not (tally.dry_run or index.equals(known)):
+        if not (change_log.dry_run or index.equals(known)):
             with replacing(cached) as draft:
                 index.write_parquet(draft)
 
 
-def remove_unused_indexes(lake: Lake, kind: str, files: list[Path], tally: Tally) -> None:
+def remove_unused_indexes(lake: Lake, kind: str, files: list[Path], change_log: ChangeLog) -> None:
     used = {_index_file(lake, kind, path.parent, path.name[:8]) for path in files}
-    tally.remove(lake, sorted(set(lake.folder("cache", "warc").glob(f"{kind}.*.parquet")) - used))
+    change_log.remove(lake, sorted(set(lake.folder("cache", "warc").glob(f"{kind}.*.parquet")) - used))
 
 
 def _index_file(lake: Lake, kind: str, folder: Path, day: str) -> Path:
@@ -111,7 +111,7 @@ def _own_mappings(lake: Lake, folder: Path) -> Reads:
     return reads
 
 
-def _rewrite(path: Path, hits: pl.DataFrame, is_api: bool, reads: Reads, tally: Tally) -> None:
+def _rewrite(path: Path, hits: pl.DataFrame, is_api: bool, reads: Reads, change_log: ChangeLog) -> None:
     """A record that a kill has cut cannot be searched, and nothing points to it, so it is dropped."""
     gone = set(map(Subject._make, hits.select(Subject._fields).rows())) - {Subject()}
     size, records = hits["size"][0], hits.select("offset", "length").unique().sort("offset")
@@ -121,7 +121,9 @@ def _rewrite(path: Path, hits: pl.DataFrame, is_api: bool, reads: Reads, tally: 
             member, is_whole = replacement(old.read(length), is_api, gone.__contains__, reads.get((path.name, offset)))
             new.write(member)
             if not is_whole:
-                tally.remarks.append(f"A whole response in {path} had to go, so its other posts cannot be rebuilt.")
+                change_log.remarks.append(
+                    f"A whole response in {path} had to go, so its other posts cannot be rebuilt."
+                )
         _copy(old, new, min(records.filter(pl.col("length").is_null())["offset"], default=size))
         if path.stat().st_size != size:
             raise LakeError(f"{path} is still being written. Try again when that has ended.")

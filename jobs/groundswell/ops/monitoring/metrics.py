@@ -8,7 +8,7 @@ import polars as pl
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
 from groundswell.config import Settings
-from groundswell.curation.exports.shelf import Shelf
+from groundswell.curation.exports.store import ExportStore
 from groundswell.curation.findings.outcomes import IS_LEADING, read_outcomes
 from groundswell.lake import Lake
 from groundswell.lake.contracts import contract
@@ -102,5 +102,5 @@ def _results(stream: Stream, now: datetime) -> Iterator[Sample]:
     yield "open_events", {}, going_on.filter(IS_LEADING).height
     yield "other_open_events", {}, going_on.filter(~IS_LEADING).height
     yield "open_collections", {}, read_table(lake, "collections").filter(state="open").height
-    yield "export_night_timestamp_seconds", {}, max(map(midnight, Shelf(lake).matrices()), default=None)
+    yield "export_night_timestamp_seconds", {}, max(map(midnight, ExportStore(lake).matrices()), default=None)
     yield "metrics_timestamp_seconds", {}, now

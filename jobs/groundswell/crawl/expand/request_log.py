@@ -19,19 +19,19 @@ RETRY_AFTER = timedelta(minutes=15)
 
 
 @dataclass(frozen=True)
-class Errand:
+class RequestKey:
     collection: str
     kind: str
     service: str
     target: str
 
 
-class Errands:
+class RequestLog:
     def __init__(self, settings: Settings, lake: Lake) -> None:
         self.settings, self.lake = settings, lake
         self.deadline = time.monotonic() + settings.collections.time_limit.total_seconds()
         self.found: Counter[str] = Counter()
-        """Posts or links, by kind of errand."""
+        """Posts or links, by kind of request."""
         self.errors: list[str] = []
         rows = StoreTable(lake, "expansions").scan().collect()
         keys = rows.select("collection", "kind", "service", "target").iter_rows()
@@ -44,22 +44,22 @@ class Errands:
     def has_time(self) -> bool:
         return time.monotonic() < self.deadline
 
-    def is_new(self, errand: Errand) -> bool:
-        return astuple(errand) not in self._not_before
+    def is_new(self, request: RequestKey) -> bool:
+        return astuple(request) not in self._not_before
 
-    def is_due(self, errand: Errand) -> bool:
-        is_time = self.is_new(errand) or self._not_before[astuple(errand)] <= datetime.now(UTC)
-        return is_time and self.has_time and errand.service not in self._resting
+    def is_due(self, request: RequestKey) -> bool:
+        is_time = self.is_new(request) or self._not_before[astuple(request)] <= datetime.now(UTC)
+        return is_time and self.has_time and request.service not in self._resting
 
-    def run(self, errand: Errand, work: Callable[[], int], *, repeats: bool = True) -> None:
+    def run(self, request: RequestKey, work: Callable[[], int], *, repeats: bool = True) -> None:
         """If it is due. `work` stores what it finds and returns how much. A failure stops nothing else."""
-        if not self.is_due(errand):
+        if not self.is_due(request):
             return
         now, refresh = datetime.now(UTC), self.settings.collections.refresh
         n_found, failure, not_before = None, None, now + refresh if repeats else None
         try:
             n_found = work()
-            self.found[errand.kind] += n_found
+            self.found[request.kind] += n_found
         except (FetchError, SourceError, SettingsError) as error:
             failure = str(error)
             # A service that refuses one request, or lacks the feature, may still answer others.
@@ -68,8 +68,8 @@ class Errands:
                 error.until if isinstance(error, ThrottledError) else now + (refresh if is_refusal else RETRY_AFTER)
             )
             if not is_refusal:
-                self._resting.add(errand.service)
-            self.errors.append(f"{errand.collection}, {errand.kind} at {errand.service}: {failure}")
+                self._resting.add(request.service)
+            self.errors.append(f"{request.collection}, {request.kind} at {request.service}: {failure}")
         outcome = {"tried_at": now, "n_found": n_found, "error": failure, "not_before": not_before}
-        keep(self.lake, "expansions", [asdict(errand) | outcome])
-        self._not_before[astuple(errand)] = not_before or FOREVER
+        keep(self.lake, "expansions", [asdict(request) | outcome])
+        self._not_before[astuple(request)] = not_before or FOREVER

@@ -26,7 +26,7 @@ LATEST = "latest"
 POINTER = "FOLDER"
 
 
-class Shelf:
+class ExportStore:
     def __init__(self, lake: Lake) -> None:
         # One process writes a whole night.
         self.lake = replace(lake, stages_alone=True)

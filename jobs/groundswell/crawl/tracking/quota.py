@@ -14,12 +14,12 @@ from groundswell.net.pacing import asked_pause
 PREFIXES = ("X-RateLimit-", "RateLimit-")
 
 
-class SpentError(Exception):
+class QuotaSpentError(Exception):
     """This round can make no further request to a service. It is no fault: the next round continues."""
 
 
 @dataclass
-class Allowance:
+class Quota:
     requests: int
     deadline: float
     """On the monotonic clock."""
@@ -29,23 +29,23 @@ class Allowance:
 
 
 class MeteredClient(Client):
-    """For one service. Several may share an allowance."""
+    """For one service. Several may share an quota."""
 
-    def __init__(self, settings: NetSettings, lake: Lake, allowance: Allowance) -> None:
+    def __init__(self, settings: NetSettings, lake: Lake, quota: Quota) -> None:
         super().__init__(settings, lake)
-        self._allowance = allowance
+        self._allowance = quota
         self._resumes_at = 0.0
         self.n_requests = 0
 
     async def fetch(self, request: Request) -> Response:
-        allowance, now = self._allowance, time.monotonic()
-        if allowance.spent >= allowance.requests or max(now, self._resumes_at) >= allowance.deadline:
-            raise SpentError
-        allowance.spent += 1
+        quota, now = self._allowance, time.monotonic()
+        if quota.spent >= quota.requests or max(now, self._resumes_at) >= quota.deadline:
+            raise QuotaSpentError
+        quota.spent += 1
         self.n_requests += 1
         await asyncio.sleep(self._resumes_at - now)
         response = await super().fetch(request)
-        self._resumes_at = time.monotonic() + pause_for_reserve(response, allowance.reserve)
+        self._resumes_at = time.monotonic() + pause_for_reserve(response, quota.reserve)
         return response
 
 

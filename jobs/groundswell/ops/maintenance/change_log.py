@@ -1,4 +1,4 @@
-"""What maintenance did, or would do. Every change is entered here first, which is what makes a dry run exact."""
+"""What maintenance did, or would do. Every change is recorded here first, which is what makes a dry run exact."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -27,7 +27,7 @@ ACTIONS = {
 
 
 @dataclass
-class Tally:
+class ChangeLog:
     dry_run: bool
     remarks: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
@@ -35,7 +35,7 @@ class Tally:
     _has_storage_failed: bool = False
     _chores: list[tuple[str | None, str, str, int, int | None]] = field(default_factory=list)
 
-    def enter(self, lake: Lake, action: str, path: Path, n: int = 1, n_bytes: int | None = None) -> bool:
+    def record(self, lake: Lake, action: str, path: Path, n: int = 1, n_bytes: int | None = None) -> bool:
         """True if the caller is to go ahead: there is something to do, and this is no dry run."""
         if n:
             name = path.relative_to(lake.root)
@@ -46,11 +46,11 @@ class Tally:
     def remove(self, lake: Lake, files: Iterable[Path]) -> None:
         for path in files:
             with suppress(FileNotFoundError):
-                if self.enter(lake, "remove", path, n_bytes=path.stat().st_size):
+                if self.record(lake, "remove", path, n_bytes=path.stat().st_size):
                     path.unlink()
 
     @contextmanager
-    def going_on(self, what: str) -> Iterator[None]:
+    def catching(self, what: str) -> Iterator[None]:
         """One stream's failure must not keep another's deleted posts on disk."""
         try:
             yield

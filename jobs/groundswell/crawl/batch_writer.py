@@ -13,7 +13,7 @@ import polars as pl
 from groundswell.crawl import rechecks, storing
 from groundswell.crawl.guard import FORGOTTEN, Guard
 from groundswell.crawl.journal import Journal
-from groundswell.crawl.loop import Walker
+from groundswell.crawl.loop import Paginator
 from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
 from groundswell.sources.base import Cursor, Page, Source
@@ -50,11 +50,11 @@ class _Pending:
     began: float = field(default_factory=time.monotonic)
 
 
-class Keeper:
-    def __init__(self, walker: Walker, source: Source[Any], writing: asyncio.Lock) -> None:
-        self._lake, self._name, self._client, self._source = walker.lake, walker.name, walker.client, source
-        self._journal = Journal(walker.client.settings, walker.lake, walker.name, source.options.type)
-        self.guard = Guard.of(walker.lake)
+class BatchWriter:
+    def __init__(self, paginator: Paginator, source: Source[Any], writing: asyncio.Lock) -> None:
+        self._lake, self._name, self._client, self._source = paginator.lake, paginator.name, paginator.client, source
+        self._journal = Journal(paginator.client.settings, paginator.lake, paginator.name, source.options.type)
+        self.guard = Guard.of(paginator.lake)
         self._writing = writing
         self._pending = _Pending()
         self._failure: Exception | None = None

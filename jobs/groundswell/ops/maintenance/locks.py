@@ -1,4 +1,4 @@
-"""How maintenance takes turns with whatever else is using the lake."""
+"""The locks by which maintenance avoids whatever else is using the lake."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -22,7 +22,7 @@ def between_stages(lake: Lake) -> Iterator[None]:
         yield
 
 
-def outlast(lake: Lake, leases: Iterable[str]) -> None:
+def wait_for_leases(lake: Lake, leases: Iterable[str]) -> None:
     """Returns once each holder of these leases has let go. Later ones start from the lake as it is now."""
     for name in leases:
         with lake.lease(name):
