@@ -134,9 +134,11 @@ def test_parsing_the_dag_imports_nothing_heavy():
         "feedparser",
         "great_expectations",
         "pyspark",
-        "groundswell.sources",
+        "aiohttp",
         "groundswell.net",
     }.isdisjoint(loaded)
+    of_sources = {name.removeprefix("groundswell.sources.") for name in loaded if "groundswell.sources." in name}
+    assert of_sources == {"bluesky", "bluesky.options", "feed", "feed.options"}
 
 
 @pytest.mark.airflow

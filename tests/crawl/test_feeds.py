@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from groundswell.lake import Lake
-from groundswell.sources import feeds
+from groundswell.sources.feed import client as feeds
 from groundswell.sources.health import silences
 from support.loopback import Loopback, Reply
 from support.services_crawling import feed_settings, on_disk, poll, stored, texts

@@ -11,9 +11,11 @@ from groundswell.crawl import Lookup, crawl, rebuild
 from groundswell.crawl.catalog import crawl_lease
 from groundswell.errors import GateError
 from groundswell.lake import Lake, gates
-from groundswell.sources import bluesky, hackernews, reddit
 from groundswell.sources.base import SourceError
+from groundswell.sources.bluesky import client as bluesky
+from groundswell.sources.hackernews import client as hackernews
 from groundswell.sources.health import silences
+from groundswell.sources.reddit import client as reddit
 from support import services_records as records
 from support.loopback import Loopback, Reply
 from support.services import Bluesky, Feed, Gdelt, HackerNews, Mastodon, Reddit

@@ -17,10 +17,13 @@ from groundswell.lake import Lake
 from groundswell.lake.posts import PostStore
 from groundswell.ops.maintenance import forget, maintain
 from groundswell.ops.maintenance.warc_records import replacement
-from groundswell.sources.records import bluesky, hackernews, mastodon, reddit
+from groundswell.sources.bluesky import records as bluesky
+from groundswell.sources.feed.records import read_feed
+from groundswell.sources.hackernews import records as hackernews
+from groundswell.sources.mastodon import records as mastodon
 from groundswell.sources.records.erasing import checked_without, without
-from groundswell.sources.records.feeds import read_feed
 from groundswell.sources.records.harvest import Basket, Post
+from groundswell.sources.reddit import records as reddit
 from groundswell.warc.writer import Exchange, WarcWriter
 from support import services_records as records
 from support.disk import checked_records, holding, layers

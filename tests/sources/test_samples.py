@@ -8,8 +8,10 @@ import pytest
 from groundswell.errors import InputError
 from groundswell.ingest.flow import ingest
 from groundswell.lake.posts import PostStore
-from groundswell.sources.records import bluesky, jetstream, mastodon
-from groundswell.sources.records.feeds import read_feed
+from groundswell.sources.bluesky import jetstream
+from groundswell.sources.bluesky import records as bluesky
+from groundswell.sources.feed.records import read_feed
+from groundswell.sources.mastodon import records as mastodon
 from groundswell.sources.records.harvest import NO_TEXT, NOT_POSTS, NOT_PUBLIC, OPTED_OUT
 from support.ingesting import read
 

@@ -12,9 +12,14 @@ from groundswell.errors import InputError
 from groundswell.ingest import saved
 from groundswell.ingest.flow import ingest
 from groundswell.lake.posts import PostStore
-from groundswell.sources.records import bluesky, hackernews, jetstream, mastodon, reddit, twitter
+from groundswell.sources.bluesky import jetstream
+from groundswell.sources.bluesky import records as bluesky
+from groundswell.sources.feed.records import read_feed
+from groundswell.sources.hackernews import records as hackernews
+from groundswell.sources.mastodon import records as mastodon
 from groundswell.sources.records.documents import scrubbed
-from groundswell.sources.records.feeds import read_feed
+from groundswell.sources.reddit import records as reddit
+from groundswell.sources.twitter import records as twitter
 from support import services_records as records
 from support.ingesting import read
 from support.services import Item

@@ -8,7 +8,7 @@ from groundswell.crawl.batch_writer import Lane
 from groundswell.crawl.priority import most_urgent_first
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
-from groundswell.sources.feeds import Feeds
+from groundswell.sources.feed.client import Feeds
 from groundswell.stages.pipeline import Request, run
 from support.loopback import Loopback, Reply
 from support.services_crawling import crawl_settings, poll

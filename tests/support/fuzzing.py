@@ -30,8 +30,8 @@ from groundswell.ingest.files import find_files
 from groundswell.ingest.spool import KINDS, read_batches
 from groundswell.net.robots import Robots
 from groundswell.pages.reading import read_content
-from groundswell.sources.opml import feed_urls
-from groundswell.sources.records.feeds import read_feed
+from groundswell.sources.feed.opml import feed_urls
+from groundswell.sources.feed.records import read_feed
 from groundswell.stages.collections.method.areas import Area
 from groundswell.stages.refind.result_files import read_results
 from groundswell.stages.seeds.link_lists import read_links

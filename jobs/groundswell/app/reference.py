@@ -11,8 +11,10 @@ from typing import Literal, get_args, get_origin
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
+from groundswell.config.crawl import SourceOptions, options_type
 from groundswell.config.loading import dotted_fields
 from groundswell.config.section import format_duration
+from groundswell.config.services import service_modules
 from groundswell.lake.contracts import Contract, contract, table_names
 from groundswell.lake.contracts.model import Column
 from groundswell.lake.streams import is_pinned
@@ -76,7 +78,22 @@ def _settings_page() -> str:
     for section, fields in groupby(dotted_fields(), lambda field: field[0].partition(".")[0]):
         rows = [(f"`{key}`{' 📌' * is_pinned(key)}", _default(field), _meaning(field)) for key, field in fields]
         sections.append(f"## {section}\n\n{_markdown_table(['Setting', 'Default', 'Meaning'], rows)}")
-    return _page(SETTINGS_INTRODUCTION, *sections)
+    return _page(SETTINGS_INTRODUCTION, *sections, _source_options_section())
+
+
+def _source_options_section() -> str:
+    rows = [
+        (f"`{kind}`", f"`{name}`", "required" if field.is_required() else _default(field), _option_meaning(name, field))
+        for kind in sorted(service_modules("options"))
+        for name, field in options_type(kind).model_fields.items()
+        if name != "type"
+    ]
+    return f"## Source options\n\n{_markdown_table(['Type', 'Option', 'Default', 'Meaning'], rows)}"
+
+
+def _option_meaning(name: str, field: FieldInfo) -> str:
+    """A type that only changes a common option's default need not explain it again."""
+    return _meaning(field if field.description else SourceOptions.model_fields[name])
 
 
 def _default(field: FieldInfo) -> str:

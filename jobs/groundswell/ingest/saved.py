@@ -4,7 +4,7 @@ import codecs
 import io
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from functools import partial
 from itertools import accumulate
@@ -12,13 +12,14 @@ from itertools import accumulate
 import msgspec
 import polars as pl
 
+from groundswell.config.services import service_modules
 from groundswell.errors import InputError
 from groundswell.ingest import limits
 from groundswell.ingest.batch import Batch, Format, Reading
 from groundswell.ingest.decoding import encoding_of, too_long
 from groundswell.runtime.engines.processes import BYTES_WORTH_PROCESSES, submit_to
-from groundswell.sources.records import bluesky, gdelt, hackernews, jetstream, mastodon, reddit, twitter
-from groundswell.sources.records.documents import BLANK, Lines, parsed
+from groundswell.sources.records.documents import BLANK, parsed
+from groundswell.sources.records.formats import BodyFormat, LineFormat, Mapper, SavedFormat
 from groundswell.sources.records.harvest import TOO_DEEP, Harvest
 from groundswell.warc.bodies import BodyTooLargeError
 
@@ -28,17 +29,6 @@ PIECE_BYTES, BLOCK_BYTES, BLOCK_LINES = 1 << 18, 1 << 24, 250_000
 MOST_BLOCKS_AHEAD = 4
 # A document that is spread over lines opens with a bracket that its first line does not close.
 SPREAD = re.compile(rb"\s*(?:[\[{][ \t\r]*\n|\[|\{[^\n]*[,\[{][ \t\r]*\n[ \t])")
-JSON_START = re.compile(rb"\s*[\[{]")
-FEED = re.compile(
-    r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*+(?:\[.*?\])?\s*>)*+<(?:\w+:)?(?:rss|feed|RDF)\b"
-    r'|\s*\{.*?"version"\s*:\s*"https?:\\?/\\?/jsonfeed\.org',
-    re.DOTALL,
-)
-ACCOUNT_ARCHIVE = re.compile(rb"\s*window\.YTD\.(\w+)\.part\d+\s*=")
-GKG_ROW = re.compile(rb"^\d{14}-T?\d+\t\d{14}\t\d\t", re.MULTILINE)
-
-Mapper = Callable[[Lines], Harvest]
-Harvests = Callable[[Reading], Iterator[Harvest]]
 
 
 def _by_line(harvest: Mapper, reading: Reading) -> Iterator[Harvest]:
@@ -102,17 +92,6 @@ def _json(harvest: Mapper, reading: Reading) -> Iterator[Harvest]:
     yield from _document(harvest, reading, _whole(reading))
 
 
-def _account_archive(reading: Reading) -> Iterator[Harvest]:
-    """Each file of it is a script that assigns one array. Most hold what is private, such as messages."""
-    _, kind, content = ACCOUNT_ARCHIVE.split(_whole(reading), maxsplit=1)
-    if kind not in (b"tweets", b"tweet"):
-        raise InputError(
-            f"{reading.name} is the part '{kind.decode()}' of a Twitter account's archive. "
-            "Only its tweets can be ingested: name data/tweets.js alone."
-        )
-    return _document(twitter.harvest, reading, content.rstrip(b"; \r\n"))
-
-
 def _document(harvest: Mapper, reading: Reading, content: bytes) -> Iterator[Harvest]:
     try:
         items = parsed(content, msgspec.json.Decoder(list[msgspec.Raw] | dict[str, msgspec.Raw]).decode)
@@ -128,26 +107,28 @@ def _document(harvest: Mapper, reading: Reading, content: bytes) -> Iterator[Har
         yield harvest(enumerate(map(bytes, documents[start : start + ITEMS_A_BATCH]), start + 1))
 
 
-def _feed(reading: Reading) -> Iterator[Harvest]:
-    from groundswell.sources.records.feeds import read_feed
-
+def _body(reading: Reading) -> bytes:
     with reading.open() as stream:
         content = stream.read((limit := reading.settings.net.max_body_bytes) + 1)
-    try:
-        if len(content) > limit:
-            raise BodyTooLargeError(limit)
-        harvest = read_feed(content).harvest
-    except InputError as error:
-        raise InputError(f"Cannot read {reading.name}: {error}.") from None
-    if harvest.posts.height and not harvest.posts["created_at"].count():
-        raise InputError(f"No item in {reading.name} has a date. Only a crawl can date them, by when they appear.")
-    yield harvest
+    if len(content) > limit:
+        raise InputError(f"Cannot read {reading.name}: {BodyTooLargeError(limit)}.")
+    return content
 
 
-def _batches(harvests: Harvests, reading: Reading) -> Iterator[Batch]:
+def _harvests(saved: SavedFormat, reading: Reading) -> Iterable[Harvest]:
+    if isinstance(saved, BodyFormat):
+        return [saved.read(reading.name, _body(reading))]
+    if isinstance(saved, LineFormat):
+        return _by_line(saved.harvest, reading)
+    if saved.unwrap:
+        return _document(saved.harvest, reading, saved.unwrap(reading.name, _whole(reading)))
+    return _json(saved.harvest, reading)
+
+
+def _batches(saved: SavedFormat, reading: Reading) -> Iterator[Batch]:
     if reading.mapping:
         raise InputError(f"{reading.name} is in a service's own format, so --map does not apply to it.")
-    for harvest in harvests(reading):
+    for harvest in _harvests(saved, reading):
         rejects, notes = harvest.rejects, harvest.skipped
         # A file is refused when most of it is rejected, and blank lines alone must not bring that about.
         if rejects.height > harvest.posts.height + harvest.deleted.height + harvest.gone_authors.height:
@@ -163,65 +144,8 @@ def _batches(harvests: Harvests, reading: Reading) -> Iterator[Batch]:
         )
 
 
-def _json_with(*signs: str) -> Callable[[str, bytes], bool]:
-    """Recognises JSON in which every pattern occurs. A space stands for any white space."""
-    patterns = [re.compile(sign.replace(" ", r"\s*").encode()) for sign in signs]
-
-    def recognises(name: str, head: bytes) -> bool:
-        head = _in_utf8(head)
-        is_json = name.endswith((".json", ".jsonl", ".ndjson")) or JSON_START.match(head) is not None
-        return is_json and all(pattern.search(head) for pattern in patterns)
-
-    return recognises
+def _format(saved: SavedFormat) -> Format:
+    return Format(saved.name, lambda name, head: saved.recognises(name, _in_utf8(head)), partial(_batches, saved))
 
 
-def _format(name: str, recognises: Callable[[str, bytes], bool], harvests: Harvests) -> Format:
-    return Format(name, recognises, partial(_batches, harvests))
-
-
-_TWEETS = partial(_json, twitter.harvest)
-
-FORMATS = [
-    _format("feed", lambda _, head: FEED.match(_in_utf8(head).decode(errors="replace")) is not None, _feed),
-    _format("GDELT GKG", lambda _, head: GKG_ROW.search(_in_utf8(head)) is not None, partial(_by_line, gdelt.harvest)),
-    _format("Twitter archive", lambda _, head: ACCOUNT_ARCHIVE.match(_in_utf8(head)) is not None, _account_archive),
-    _format("Twitter v1.1", _json_with(r'"id_str" : "', r'"(user|delete)" : \{'), _TWEETS),
-    _format(
-        "Twitter notices",
-        _json_with(
-            r'"(user_(un)?(delete|protect|suspend)|(user_|status_)?withheld|user_profile_modification|scrub_geo'
-            r'|tweet_edit|(un)?drop|delete)" : \{',
-            r'"(timestamp_?[mM]s|event_at)" : ',
-        ),
-        _TWEETS,
-    ),
-    _format(
-        "Twitter v2",
-        _json_with(
-            r'"(__twarc|public_metrics)" : \{|"edit_history_tweet_ids" : \[|"delete" : \{ "tweet"'
-            r'|"id" : "\d+" , "action" : "|"data" : [\[{](?s:.*)"(author_id|newest_id)" : "\d'
-        ),
-        _TWEETS,
-    ),
-    _format(
-        "Jetstream",
-        _json_with(r'"time_us" : \d|"\$type" : "network\.bsky\.jetstream\.', r'"did" : "did:'),
-        partial(_json, jetstream.harvest),
-    ),
-    _format(
-        "Bluesky",
-        _json_with(r'"uri" : "at:', r'"record" : \{', r'"author" : \{'),
-        partial(_json, bluesky.harvest),
-    ),
-    _format(
-        "Mastodon",
-        _json_with(r'"acct" : "', r'"account" : \{|"statuses" : \['),
-        partial(_json, mastodon.harvest),
-    ),
-    _format(
-        "Reddit",
-        _json_with(r'"created_utc" : "?\d', r'"(subreddit_id|link_id)" : "t\d_|"is_self" : [tf]|"kind" : "t[13]"'),
-        partial(_json, reddit.harvest),
-    ),
-    _format("Hacker News", _json_with(r'"objectID" : "', r'"created_at_i" : \d'), partial(_json, hackernews.harvest)),
-]
+FORMATS = [_format(saved) for module in service_modules("formats").values() for saved in module.FORMATS]

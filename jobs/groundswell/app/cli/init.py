@@ -82,7 +82,7 @@ def _lasting(lake: str) -> str:
 
 
 def _sources(args: Namespace) -> dict[str, Table]:
-    from groundswell.sources.opml import feed_urls
+    from groundswell.sources.feed.opml import feed_urls
 
     given: list[tuple[str, Table]] = [
         *((_host(server), {"type": "mastodon", "server": server}) for server in dict.fromkeys(args.mastodon)),

@@ -2,12 +2,10 @@
 
 from datetime import datetime
 from functools import partial
-from urllib.parse import urlsplit
 
 import polars as pl
 
 from groundswell.config import Settings
-from groundswell.config.crawl import MastodonOptions
 from groundswell.crawl.expand.request_log import RequestKey, RequestLog
 from groundswell.crawl.lookups import Lookup, sources_with
 from groundswell.stages.collections.method.classes import parent_rows, with_classes
@@ -22,11 +20,8 @@ def search(request_log: RequestLog, collection: Row) -> None:
     settings = request_log.settings
     for source in _offering(settings, "search"):
         for phrase in phrases(collection["query"]):
-            options = settings.crawl.sources[source]
-            # Without a token, Mastodon searches only hashtags.
-            if isinstance(options, MastodonOptions) and not options.token_env:
-                phrase = "#" + "".join(filter(str.isalnum, phrase))
-            request = RequestKey(collection["collection"], "search", source, phrase)
+            query = settings.crawl.sources[source].query_for(phrase)
+            request = RequestKey(collection["collection"], "search", source, query)
             request_log.run(request, partial(_search, settings, request, collection["since"]))
 
 
@@ -52,14 +47,9 @@ def _offering(settings: Settings, method: str) -> list[str]:
 
 
 def _able(settings: Settings, sources: list[str], platform: str, post_id: str) -> str | None:
-    """A Mastodon server finds another server's post only for a signed-in account."""
     for name in sources:
         options = settings.crawl.sources[name]
-        if options.type == platform and (
-            not isinstance(options, MastodonOptions)
-            or options.token_env
-            or urlsplit(options.server).netloc == urlsplit(post_id).netloc
-        ):
+        if options.type == platform and options.can_look_up(post_id):
             return name
     return None
 

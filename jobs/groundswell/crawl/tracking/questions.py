@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from urllib.parse import urlsplit
 
 import polars as pl
 
 from groundswell.config import Settings
-from groundswell.config.crawl import MastodonOptions
 from groundswell.crawl.lookups import sources_with
 from groundswell.crawl.tracking.asking import Question
 from groundswell.crawl.tracking.choosing import AUTHOR
@@ -22,15 +20,15 @@ KINDS = ("history", "followers", "followees")
 def askable(settings: Settings, lake: Lake, authors: pl.DataFrame, kind: str) -> pl.DataFrame:
     """The authors that a configured source can be asked about, with its name as `service`. Their order is kept.
 
-    Of several Mastodon servers, an author's own knows most about them.
+    Of a service's several servers, an author's own knows most about them.
     """
     service: pl.Expr = pl.lit(None, pl.String)
     offering = [(name, settings.crawl.sources[name]) for name in reversed(sources_with(settings, kind))]
     for name, options in offering:
         service = pl.when(source=options.type).then(pl.lit(name)).otherwise(service)
     for name, options in offering:
-        if isinstance(options, MastodonOptions):
-            is_home = pl.col("author").str.ends_with(f"@{urlsplit(options.server).netloc}")
+        if suffix := options.home_suffix():
+            is_home = pl.col("author").str.ends_with(suffix)
             service = pl.when(is_home, source=options.type).then(pl.lit(name)).otherwise(service)
     return without_forgotten(lake, authors.with_columns(service=service).drop_nulls("service"))
 

@@ -10,7 +10,6 @@ from typing import IO
 
 import polars as pl
 
-from groundswell.config.crawl import BUILT_IN
 from groundswell.crawl.journal import entries
 from groundswell.errors import InputError, LakeError
 from groundswell.lake import Lake
@@ -18,7 +17,7 @@ from groundswell.lake.files import replacing
 from groundswell.ops.maintenance.change_log import ChangeLog
 from groundswell.ops.maintenance.erased import Erased
 from groundswell.ops.maintenance.warc_records import own_mapping, replacement, subjects_of
-from groundswell.sources.records.erasing import SUBJECTS, Read, Subject
+from groundswell.sources.records.erasing import SUBJECTS, Read, Subject, service_rules
 from groundswell.warc.reader import CutArchiveError, read_archive
 from groundswell.warc.writer import OWN_FILES
 
@@ -101,10 +100,10 @@ def _index(path: Path, is_api: bool, reads: Reads) -> pl.DataFrame:
 
 
 def _own_mappings(lake: Lake, folder: Path) -> Reads:
-    """What reads each response of a source that is not built in. Only its journal tells."""
+    """What reads each response of a source that has no rules for erasing. Only its journal tells."""
     reads = {}
     for entry in entries(lake, folder):
-        if entry.about.get("type") in BUILT_IN:
+        if entry.about.get("type") in service_rules():
             break
         if (response := entry.about.get("response")) and (read := own_mapping(entry.about)):
             reads[response["file"].rpartition("/")[2], response["offset"]] = read

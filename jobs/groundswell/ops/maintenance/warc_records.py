@@ -2,35 +2,26 @@
 
 import io
 import json
-import re
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 import brotli  # type: ignore[import-untyped]
 
-from groundswell.config.crawl import BUILT_IN
 from groundswell.crawl.catalog import source_class
 from groundswell.crawl.guard import context_without, posts_in
 from groundswell.crawl.journal import CONTENT_TYPE
 from groundswell.errors import LakeError
-from groundswell.sources.records.erasing import IsErased, Read, Subject, checked_without, subjects_in
+from groundswell.sources.records.erasing import IsErased, Read, Subject, checked_without, service_rules, subjects_in
 from groundswell.warc.bodies import GZIP_WINDOW, BodyError
 from groundswell.warc.reader import Record, read_records
 from groundswell.warc.writer import digest_of
 
 NOWHERE = "http://erased.invalid/"
 KEPT_HEADERS = ("content-type", "date")
-# How each service's API is asked about one account.
-ASKED_ABOUT = {
-    "bluesky": re.compile(r"[?&]actors?=([^&]+)"),
-    "mastodon": re.compile(r"(?:[?&]acct=|/accounts/)([^&/?]+)"),
-    "reddit": re.compile(r"/user/([\w-]+)/"),
-    "hackernews": re.compile(r"\bauthor_([^,&]+)"),
-}
 FLAGS_AT, HEADER_BYTES, HAS_COMMENT = 3, 10, 0x10
 
 
@@ -49,8 +40,8 @@ def subjects_of(record: Record, is_api: bool, read: Read | None) -> list[Subject
 
 
 def own_mapping(about: dict[str, Any]) -> Read | None:
-    """What reads the page of a journal's entry, if its source is not built in."""
-    if about.get("type") in (None, *BUILT_IN):
+    """What reads the page of a journal's entry, if its source has no rules for erasing."""
+    if about.get("type") in (None, *service_rules()):
         return None
     try:
         return partial(source_class(about["type"]).read, context=about["context"])
@@ -131,9 +122,8 @@ def _in_address(record: Record, is_api: bool) -> Iterator[Subject]:
         return
     parts = urlsplit(record.url)
     yield from (Subject(url=value) for _, value in parse_qsl(parts.query) if "://" in value)
-    for source, pattern in ASKED_ABOUT.items():
-        for name in pattern.findall(unquote(record.url)):
-            yield Subject(source, author=f"{name}@{parts.netloc}" if source == "mastodon" and "@" not in name else name)
+    for rules in service_rules().values():
+        yield from rules.asked_about(record.url)
 
 
 def _is_entry(record: Record) -> bool:

@@ -1,1 +1,1 @@
-"""Each service's records as posts. The crawl, the rebuild from WARC and the ingest of saved files all map them here."""
+"""What the services share to map their records to posts, for the crawl, the rebuild and the ingest alike."""

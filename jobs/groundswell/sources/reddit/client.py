@@ -8,12 +8,12 @@ from functools import partial
 from typing import Any
 from urllib.parse import quote
 
-from groundswell.config.crawl import RedditOptions
 from groundswell.net import Request, Response
 from groundswell.sources.base import Asking, Cursor, Page, Source, SourceError, Steps, json_of, secret
-from groundswell.sources.records import reddit as records
 from groundswell.sources.records.documents import Object, found, scrubbed
 from groundswell.sources.records.harvest import Harvest
+from groundswell.sources.reddit import records
+from groundswell.sources.reddit.options import Options
 
 PAGE_SIZE, THREAD_SIZE = 100, 500
 # A listing ends at 1,000 items, less those that were removed from it.
@@ -22,10 +22,10 @@ NEARLY_FULL = 800
 OVERLAP_SECONDS = 600
 
 
-class Reddit(Source[RedditOptions]):
+class Reddit(Source[Options]):
     recheck_size = 100
 
-    def __init__(self, options: RedditOptions) -> None:
+    def __init__(self, options: Options) -> None:
         super().__init__(options)
         self._token: str | None = None
 

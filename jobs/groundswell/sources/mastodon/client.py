@@ -12,10 +12,10 @@ from urllib.parse import quote, urlsplit
 
 import msgspec
 
-from groundswell.config.crawl import MastodonOptions
 from groundswell.net import FetchError, Request, Response, StatusError
 from groundswell.sources.base import Asking, Cursor, Page, Source, SourceError, Steps, json_of, secret, unarchived
-from groundswell.sources.records import mastodon as records
+from groundswell.sources.mastodon import records
+from groundswell.sources.mastodon.options import Options
 from groundswell.sources.records.documents import Object, found, parsed, scrubbed
 from groundswell.sources.records.harvest import MALFORMED, Harvest, seconds
 
@@ -25,10 +25,10 @@ GONE = (404, 410)
 PROFILE_SECONDS = 60
 
 
-class Mastodon(Source[MastodonOptions]):
+class Mastodon(Source[Options]):
     recheck_size = 20
 
-    def __init__(self, options: MastodonOptions) -> None:
+    def __init__(self, options: Options) -> None:
         super().__init__(options)
         self._profiles: dict[str, tuple[float, Object | None]] = {}
 

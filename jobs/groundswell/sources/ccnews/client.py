@@ -9,12 +9,12 @@ from typing import Any
 
 import polars as pl
 
-from groundswell.config.crawl import CcNewsOptions
 from groundswell.errors import InputError
 from groundswell.lake.contracts import contract
 from groundswell.net import Request
 from groundswell.pages import Row, archived_pages, page_frame, posts_of
 from groundswell.sources.base import Asking, Cursor, Download, Page, Source, Steps, unarchived
+from groundswell.sources.ccnews.options import Options
 from groundswell.sources.records.harvest import Harvest
 from groundswell.warc.reader import read_archive
 
@@ -24,7 +24,7 @@ ARTICLES_A_PAGE = 500
 LATEST_ARRIVAL = timedelta(days=2)
 
 
-class CcNews(Source[CcNewsOptions]):
+class CcNews(Source[Options]):
     def poll(self, lane: str, cursor: Cursor, now: datetime) -> Steps:
         floor = datetime.fromisoformat(cursor["floor"]) if cursor else now - self.options.lookback
         done: list[str] = cursor.get("done", [])

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from groundswell.config.crawl import HackerNewsOptions
 from groundswell.net import Request, Response
 from groundswell.sources.base import Asking, Cursor, Page, Source, Steps, json_of, unarchived
-from groundswell.sources.records import hackernews as records
+from groundswell.sources.hackernews import records
+from groundswell.sources.hackernews.options import Options
 from groundswell.sources.records.documents import Object
 from groundswell.sources.records.harvest import Harvest
 
@@ -19,7 +19,7 @@ OVERLAP_SECONDS = 1800
 EVERYTHING = "(story,comment)"
 
 
-class HackerNews(Source[HackerNewsOptions]):
+class HackerNews(Source[Options]):
     recheck_size = 400
 
     def poll(self, lane: str, cursor: Cursor, now: datetime) -> Steps:

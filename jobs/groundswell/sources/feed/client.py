@@ -6,12 +6,12 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
-from groundswell.config.crawl import FeedOptions
 from groundswell.errors import InputError
 from groundswell.net import FetchError, RefusedError, Request, Response, Validators
 from groundswell.net.secrets import redacted
 from groundswell.sources.base import Asking, Cursor, Page, Source, SourceError, Steps
-from groundswell.sources.records.feeds import Feed, read_feed
+from groundswell.sources.feed.options import Options
+from groundswell.sources.feed.records import Feed, read_feed
 from groundswell.sources.records.harvest import Harvest
 
 ACCEPT = "application/atom+xml, application/rss+xml, application/feed+json, application/xml;q=0.9, */*;q=0.5"
@@ -21,10 +21,10 @@ SHORTEST_WINDOW = 5
 PATIENCE = timedelta(hours=1)
 
 
-class Feeds(Source[FeedOptions]):
+class Feeds(Source[Options]):
     parallel_lanes = 32
 
-    def __init__(self, options: FeedOptions) -> None:
+    def __init__(self, options: Options) -> None:
         super().__init__(options)
         # A private feed has a key in its address, and a lane's name is stored.
         self._urls: dict[str, str] = {}

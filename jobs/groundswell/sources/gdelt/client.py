@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from groundswell.config.crawl import GdeltOptions
 from groundswell.net import FetchError, Request
 from groundswell.sources.base import Cursor, Page, Source, Steps, unarchived
-from groundswell.sources.records import gdelt as records
+from groundswell.sources.gdelt import records
+from groundswell.sources.gdelt.options import Options
 from groundswell.sources.records.harvest import Harvest
 
 INTERVAL = 900
@@ -24,7 +24,7 @@ FILE_NAMES = {
 }
 
 
-class Gdelt(Source[GdeltOptions]):
+class Gdelt(Source[Options]):
     def lanes(self) -> Sequence[str]:
         return self.options.editions
 

@@ -11,12 +11,11 @@ from typing import Any
 
 import polars as pl
 
-from groundswell.config.crawl import BlueskyOptions
 from groundswell.net import Request
 from groundswell.sources.base import Asking, Cursor, Heard, Listen, Page, Source, Steps, json_of, secret, unarchived
-from groundswell.sources.records import bluesky as records
-from groundswell.sources.records import jetstream
-from groundswell.sources.records.bluesky import MICROSECONDS
+from groundswell.sources.bluesky import jetstream, records
+from groundswell.sources.bluesky.options import Options
+from groundswell.sources.bluesky.records import MICROSECONDS
 from groundswell.sources.records.documents import scrubbed
 from groundswell.sources.records.harvest import AUTHORS, OPTED_OUT, Harvest
 
@@ -28,8 +27,8 @@ DID = re.compile(r"did:[a-z]+:[A-Za-z0-9._:%-]{0,250}[A-Za-z0-9._-]")
 Audience = list[int | None]
 
 
-class Bluesky(Source[BlueskyOptions]):
-    def __init__(self, options: BlueskyOptions) -> None:
+class Bluesky(Source[Options]):
+    def __init__(self, options: Options) -> None:
         super().__init__(options)
         self._audiences: dict[str, Audience | None] = {}
         """Each author's follower and followee counts, or None for one who opted out."""

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from groundswell.sources.records.bluesky import (
+from groundswell.sources.bluesky.records import (
     MICROSECONDS,
     POST,
     PROFILE,

@@ -1,0 +1,1 @@
+"""Bluesky: its Jetstream and its public API."""

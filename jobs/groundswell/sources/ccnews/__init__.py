@@ -1,0 +1,1 @@
+"""Common Crawl's news archive."""

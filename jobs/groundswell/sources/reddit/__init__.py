@@ -1,0 +1,1 @@
+"""Reddit: its API and its dumps."""

@@ -1,0 +1,1 @@
+"""Twitter. Its saved files can be ingested, but it is not crawled."""
