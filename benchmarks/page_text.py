@@ -1,6 +1,6 @@
 """Main-text quality and speed on the 181 pages of Zyte's article extraction benchmark, on one core.
 
-Groundswell's rules were written from the errors on the even-numbered pages. The odd-numbered ones are held out.
+Groundswell's text is trafilatura's fast mode, with links kept and a few kinds of element removed first.
 """
 
 import sys
@@ -10,7 +10,7 @@ import trafilatura
 from resiliparse.extract.html2text import extract_plain_text
 
 from groundswell.pages import read_content
-from groundswell.pages.main_text import main_blocks
+from groundswell.pages.main_text import main_text
 from groundswell.pages.metadata import read_metadata
 from groundswell.pages.reading import parse_html
 from harness import SHARED, median_seconds, print_table, require_shared
@@ -18,13 +18,12 @@ from harness import SHARED, median_seconds, print_table, require_shared
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.articles import load_articles, precision_recall_f1
 
-HELD_OUT = slice(1, None, 2)
 UTF8_HTML = "text/html; charset=utf-8"
 
 
 def without_language(page):
     root = parse_html(page.html, UTF8_HTML)
-    return "\n".join(block.text for block in main_blocks(root, read_metadata(root, page.url).title))
+    return "\n".join(main_text(root, read_metadata(root, page.url).title)[0])
 
 
 EXTRACTORS = {
@@ -42,7 +41,7 @@ EXTRACTORS = {
 
 def measure(extract, pages):
     truth, found = [page.text for page in pages], [extract(page) or "" for page in pages]
-    scores = [*precision_recall_f1(truth, found), precision_recall_f1(truth[HELD_OUT], found[HELD_OUT])[2]]
+    scores = precision_recall_f1(truth, found)
     seconds = median_seconds(lambda: [extract(page) for page in pages])
     return [*(f"{score:.3f}" for score in scores), f"{len(pages) / seconds:,.0f}"]
 
@@ -52,6 +51,6 @@ if __name__ == "__main__":
     articles = load_articles(SHARED / "samples/articles")
     print_table(
         f"Main text of {len(articles)} articles",
-        ["Extractor", "Precision", "Recall", "F1", "F1, held-out half", "Pages a second"],
+        ["Extractor", "Precision", "Recall", "F1", "Pages a second"],
         [[name, *measure(extract, articles)] for name, extract in EXTRACTORS.items()],
     )

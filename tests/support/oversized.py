@@ -181,6 +181,8 @@ CASES = {
     "deep.rss": Case(lambda: feed_with(b"", b"<a>" * 20_000 + b"</a>" * 20_000), "1 posts"),
     "deeper.rss": Case(lambda: feed_with(b"", b"<a>" * 5_000_000), "more than 500,000 tags"),
     "deep.html": Case(lambda: b"<div>" * 100_000 + b"<p>Flood", "levels", page),
+    "deep-list.html": Case(lambda: b"<article>" + b"<ul><li>Flood " * 1_000, "levels", page),
+    "wide-table.html": Case(lambda: b"<table>" + b"<tr><td colspan=99 rowspan=99>Flood" * 20_000, "Flood", page),
     "deeper.html": Case(lambda: b"<div>" * 5_000_000, "more than 500,000 tags", page),
     "attributes.html": Case(
         lambda: b"<p %s>Flood" % b" ".join(b"a%d=1" % n for n in range(200_000)), "attributes", page

@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from lxml import etree
+from lxml import etree, html
 from resiliparse.parse.encoding import detect_encoding, map_encoding_to_html5
 
 from groundswell.pages.content import Content
 from groundswell.pages.language import detect_language
-from groundswell.pages.main_text import main_blocks
+from groundswell.pages.main_text import main_text
 from groundswell.pages.metadata import base_url, read_metadata
 from groundswell.text.urls.web import web_url
 
@@ -17,6 +17,7 @@ HTML, PDF = "text/html", "application/pdf"
 VAGUE_TYPES = ("", "application/octet-stream", "binary/octet-stream", "application/x-download")
 READABLE_TYPES = (HTML, "application/xhtml+xml", PDF, "application/x-pdf", *VAGUE_TYPES)
 MOST_TAGS, MOST_ATTRIBUTES = 500_000, 5_000
+TOO_DEEP = "the page is nested too many levels deep"
 CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE | re.ASCII)
 # Browsers read on after these, and libxml2 does not.
 EARLY_END = re.compile(rb"</(?:body|html)\s*>", re.IGNORECASE)
@@ -51,9 +52,9 @@ def parse_html(body: bytes, content_type: str = "") -> etree._Element:
     declared = CHARSET.search(content_type)
     encoding = (declared and map_encoding_to_html5(declared[1], False)) or detect_encoding(body, from_html_meta=True)
     markup = EARLY_END.sub(b"", body.decode(encoding or "utf-8", errors="replace").removeprefix("\ufeff").encode())
-    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root: etree._Element | None = etree.fromstring(markup or b" ", parser)
-    return etree.Element("html") if root is None else root
+    return parser.makeelement("html") if root is None else root
 
 
 class _AttributeCounter:
@@ -78,13 +79,16 @@ def _has_crowded_tag(body: bytes) -> bool:
 
 def _read_html(root: etree._Element, url: str) -> Content:
     metadata, base = read_metadata(root, url), base_url(root, url)
-    blocks = main_blocks(root, metadata.title)
+    try:
+        lines, links = main_text(root, metadata.title)
+    except RecursionError:
+        return Content(error=TOO_DEEP)
     parser: Any = root.getroottree().parser
-    if not blocks and any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
-        return Content(error="the page is nested more than 2,048 levels deep")
-    links = dict.fromkeys(web_url(link, base) for block in blocks for link in block.links)
+    if not lines and any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
+        return Content(error=TOO_DEEP)
+    urls = dict.fromkeys(web_url(link, base) for link in links)
     return replace(
         metadata,
-        text="\n".join(block.text for block in blocks) or None,
-        links=[link for link in links if link and link != url] or None,
+        text="\n".join(lines) or None,
+        links=[link for link in urls if link and link != url] or None,
     )
