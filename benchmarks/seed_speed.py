@@ -70,11 +70,11 @@ def stage(root, method, engine):
     from groundswell.config import load_settings
     from groundswell.lake.streams import Stream
     from groundswell.runtime.engines import open_engine
-    from groundswell.stages.seeds.stage import advance
+    from groundswell.stages.registry import stage
     from groundswell.times import ALL_TIME
 
     settings = load_settings(overrides={"lake.path": root, "seeds.method": method})
-    print(advance(Stream.open(settings), ALL_TIME, open_engine(engine, settings)))
+    print(stage("seeds").advance(Stream.open(settings), ALL_TIME, open_engine(engine, settings)))
 
 
 def plain_pandas(root):

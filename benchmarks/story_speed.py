@@ -15,8 +15,8 @@ from tempfile import TemporaryDirectory
 from groundswell.config import load_settings
 from groundswell.lake.streams import Stream
 from groundswell.runtime.engines import LocalEngine
+from groundswell.stages.registry import stage
 from groundswell.stages.stories.method.detector import Detector
-from groundswell.stages.stories.stage import advance
 from groundswell.times import ALL_TIME
 from harness import baseline_seconds, command, groundswell, load, print_table, require_shared
 from story_cases import IS_QUICK, STORIES, simulated_file
@@ -30,7 +30,7 @@ def stage_seconds(lake):
     for folder in ("tables", "ledger", "cache"):
         shutil.rmtree(Path(lake, folder), ignore_errors=True)
     began = time.perf_counter()
-    advance(Stream.open(load_settings(overrides={"lake.path": lake})), ALL_TIME, LocalEngine())
+    stage("stories").advance(Stream.open(load_settings(overrides={"lake.path": lake})), ALL_TIME, LocalEngine())
     return time.perf_counter() - began
 
 

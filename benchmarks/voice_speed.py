@@ -61,8 +61,8 @@ def simulate(root, n_authors):
     from groundswell.lake.contracts import contract
     from groundswell.lake.delta import StoreTable
     from groundswell.lake.posts import PostStore
-    from groundswell.lake.results import write_slice
-    from groundswell.stages.collections.state import collections_file, slice_file
+    from groundswell.lake.results import ResultTable, write_slice
+    from groundswell.stages.collections.state import collections_file
 
     size, lake, rng = int(n_authors), stream_at(root).lake, np.random.default_rng(0)
     numbers = pl.Series(rng.permutation(2 * size))
@@ -83,7 +83,10 @@ def simulate(root, n_authors):
             ),
         }
     ).with_columns(id=pl.int_range(n_posts), source=pl.lit("social"), longitude=pl.col("latitude") - 3)
-    write_slice(contract("collection_posts").conform(posts), slice_file(lake, "collection_posts", "flood", DAY.date()))
+    write_slice(
+        contract("collection_posts").conform(posts),
+        ResultTable(lake, "collection_posts").partition(DAY.date(), "flood"),
+    )
     PostStore(lake).upsert(posts)
     row = {"collection": "flood", "state": "open", "start": DAY, "area": AREA}
     write_slice(contract("collections").conform(pl.DataFrame([row])), collections_file(lake))
@@ -120,9 +123,9 @@ def timed(work):
 def formula(root):
     import polars as pl
 
+    from groundswell.stages.voices.inputs import inputs_of
     from groundswell.stages.voices.method.numbering import Numbering
     from groundswell.stages.voices.method.ranking import rank_voices
-    from groundswell.stages.voices.plan import inputs_of
 
     stream, output = stream_at(root), Path(root) / "ours.parquet"
     inputs = inputs_of(stream)["flood"]
@@ -150,13 +153,13 @@ def duckdb_sql(root):
 
 def stage(root, method):
     from groundswell.runtime.engines import open_engine
-    from groundswell.stages.voices.stage import advance
+    from groundswell.stages.registry import stage
     from groundswell.times import ALL_TIME
 
     stream = stream_at(root, method)
     for path in Path(root).glob("tables/voices/**/*.parquet"):
         path.unlink()
-    timed(lambda: advance(stream, ALL_TIME, open_engine("local", stream.settings)))
+    timed(lambda: stage("voices").advance(stream, ALL_TIME, open_engine("local", stream.settings)))
 
 
 def agree(root):

@@ -47,11 +47,11 @@ def groundswell_nightly() -> None:
             return export_night(data_interval_end)
 
     @task
-    def profiles() -> str:
-        from groundswell.app.scheduled.nightly import profile_collections
+    def profiles() -> list[str]:
+        from groundswell.app.scheduled.nightly import run_later_stages
 
         with no_retry_on_lasting_errors():
-            return profile_collections()
+            return run_later_stages()
 
     ranked, exported = seeds(), export()
     ranked >> exported >> profiles()

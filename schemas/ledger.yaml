@@ -35,6 +35,7 @@ columns:
   released_at: {type: timestamp, about: When an operator last released it from a volume check.}
   release_reason: {type: string, about: The reason that the operator gave.}
   input_version: {type: int, required: true, about: A fingerprint of the settings and of every post the window depends on.}
+  partitions: {type: string, about: "For a stage with a file for each collection and day, JSON of what each of the day's files was made from."}
   store_version: {type: int, required: true, about: The Delta version of `posts` that was read.}
   settings: {type: string, required: true, about: A digest of the pinned settings.}
   run_id: {type: string, required: true, about: The run that wrote this row.}

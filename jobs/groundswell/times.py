@@ -12,7 +12,12 @@ from groundswell.errors import SettingsError
 
 Ints = NDArray[np.int64]
 TimeLike = datetime | date | str | None
+DAY = timedelta(days=1)
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def midnight(day: date) -> datetime:
+    return datetime(day.year, day.month, day.day, tzinfo=UTC)
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ import pytest
 from groundswell.app.cli.main import main
 from groundswell.errors import GateError
 from groundswell.lake.streams import Stream
+from groundswell.runtime import publishing
 from groundswell.runtime.engines import open_engine
-from groundswell.stages import pipeline
-from groundswell.stages.collections import publish
 from groundswell.stages.collections.links import candidates, sightings
 from groundswell.stages.collections.method.areas import Area
 from groundswell.stages.collections.records import keep
+from groundswell.stages.registry import stage
 from groundswell.times import Period
 from support.collecting import Collecting, prose
 from support.posts import at, post
@@ -115,7 +115,7 @@ def test_a_link_to_a_post_on_the_same_platform_gives_way_to_that_posts_links(tri
 def test_a_deleted_post_leaves_every_table_whatever_range_is_run(trial, period):
     def run(period):
         for name in ("collections", "seeds"):
-            pipeline.stage(name).advance(Stream.open(trial.settings), period, open_engine("local", trial.settings))
+            stage(name).advance(Stream.open(trial.settings), period, open_engine("local", trial.settings))
 
     trial.add([linking(1, 1, A, text="lagos flood secret"), linking(2, 30, B), linking(3, 80, B)])
     run(Period())
@@ -205,7 +205,7 @@ def test_a_record_that_breaks_its_contract_is_not_stored(trial):
 def test_a_crash_while_publishing_is_mended_by_the_next_run(trial, monkeypatch):
     trial.add([linking(1, 1, A)]).advance()
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(publish, "write_slice", lambda *_: 1 / 0)
+        patch.setattr(publishing, "put_in_place", lambda *_: 1 / 0)
         trial.add([linking(2, 2, B)]).advance()
     trial.advance()
     assert trial.table("collections")["n_candidates"].item() == 2

@@ -34,6 +34,7 @@ ONLY_PARSED = {
     "s3://": "It needs a bucket. tests/s3 runs the commands on a real server.",
     "-m infra": "It needs the whole stack, which tests/production starts.",
     "embeddings=true": "It downloads a model.",
+    "languagecounts": "It is a package to install, which tests/runtime does.",
     "noticeboard": "It is a package to install, which tests/crawl/test_commands.py does.",
 }
 # Every query on this page has to find something.

@@ -9,6 +9,7 @@ from groundswell import Groundswell
 from groundswell.config import load_settings
 from groundswell.errors import GateError
 from groundswell.lake import files
+from groundswell.runtime import publishing
 from groundswell.stages.events import tables
 from groundswell.stages.pipeline import Request, run
 from support.happenings import FLOOD, QUAKE, EventTrial, burst, chatter
@@ -92,12 +93,14 @@ def test_a_crash_at_any_write_converges(whole, tmp_path, monkeypatch):
     put_in_place, writes = files.put_in_place, []
 
     def failing(finished, target):
-        writes.append(target)
+        if not {"staging", "monitoring"} & set(target.parts):
+            writes.append(target)
         if len(writes) == fatal:
             raise KeyboardInterrupt
         put_in_place(finished, target)
 
-    monkeypatch.setattr(files, "put_in_place", failing)
+    for module in (files, publishing):
+        monkeypatch.setattr(module, "put_in_place", failing)
     for fatal in range(1, 30):
         trial = copy_of(before, tmp_path / str(fatal))
         writes.clear()

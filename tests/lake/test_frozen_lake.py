@@ -1,11 +1,13 @@
 """Every later Groundswell must open the frozen lake of each format version."""
 
+import shutil
 from datetime import timedelta
 
 import polars as pl
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
+from groundswell import Groundswell
 from groundswell.app.cli.main import main
 from groundswell.config import load_settings
 from groundswell.crawl.journal import entries
@@ -15,7 +17,7 @@ from groundswell.lake.marker import FORMAT_VERSION
 from groundswell.lake.posts import PostStore
 from groundswell.lake.query.tables import read_table
 from groundswell.lake.seal import read_seal
-from groundswell.runtime import stamps
+from groundswell.runtime import fingerprints
 from groundswell.stages import pipeline
 from support.collecting import quick_gates  # noqa: F401
 from support.disk import checked_records
@@ -117,11 +119,14 @@ def test_a_sealed_stream_goes_on_from_its_saved_states():
 
 
 @pytest.mark.usefixtures("expected")
-def test_a_run_after_a_run_opens_no_daily_file_to_see_what_is_pending(monkeypatch):
-    opened, stamp_in = [], stamps.stamp_in
-    monkeypatch.setattr(stamps, "stamp_in", lambda file: opened.append(file) or stamp_in(file))
+def test_a_run_after_a_run_reads_no_result_to_see_what_is_pending(monkeypatch):
     assert main(["run"]) == 0
-    assert {file.parents[2].name for file in opened} == {"voices", "seeds", "profiles"}
-    opened.clear()
+    monkeypatch.setattr(fingerprints, "_of_content", lambda path: pytest.fail(f"{path} was read again"))
     assert main(["run"]) == 0
-    assert not opened
+
+
+@pytest.mark.usefixtures("expected")
+def test_a_copy_of_a_lake_has_nothing_pending_though_its_files_have_new_times(tmp_path):
+    assert main(["run"]) == 0
+    copy = shutil.copytree(tmp_path / "lake", tmp_path / "copy", copy_function=shutil.copyfile)
+    assert Groundswell(copy).pending().to_pylist() == []

@@ -13,9 +13,8 @@ from groundswell.lake.query.tables import read_table
 from groundswell.lake.results import ResultTable, write_slice
 from groundswell.lake.streams import Stream
 from groundswell.runtime.engines import open_engine
-from groundswell.stages.collections.state import slice_file
-from groundswell.stages.profiles import slices, stage
-from groundswell.stages.seeds import stage as seeds_stage
+from groundswell.stages.profiles import stage
+from groundswell.stages.seeds.stage import STAGE as SEEDS
 from groundswell.times import ALL_TIME, Period
 from support.seeds import ARTICLE, START
 
@@ -33,22 +32,27 @@ FLOOD = [
 ]
 
 
+TABLES = ("post_classes", "profile_counts", "profiles")
+
+
 def rank(stream, name, day, rows):
     rows = pl.DataFrame(rows).with_columns(collection=pl.lit(name), date=day)
-    write_slice(contract("candidates").conform(rows), slice_file(stream.lake, "candidates", name, day.date()))
-    seeds_stage.advance(stream, ALL_TIME, open_engine("local", stream.settings))
+    write_slice(
+        contract("candidates").conform(rows), ResultTable(stream.lake, "candidates").partition(day.date(), name)
+    )
+    SEEDS.advance(stream, ALL_TIME, open_engine("local", stream.settings))
 
 
 def run(stream, period=ALL_TIME, engine="local"):
-    return stage.advance(stream, period, open_engine(engine, stream.settings))
+    return stage.STAGE.advance(stream, period, open_engine(engine, stream.settings))
 
 
 def reasons(stream):
-    return [(work.start.day, work.reason) for work in stage.pending(stream, ALL_TIME)]
+    return [(work.start.day, work.reason) for work in stage.STAGE.pending(stream, ALL_TIME)]
 
 
 def published(stream):
-    return [read_table(stream.lake, table).rows() for table in slices.TABLES]
+    return [read_table(stream.lake, table).rows() for table in TABLES]
 
 
 @pytest.fixture
@@ -76,9 +80,9 @@ def test_the_seeds_are_described_as_a_whole_and_by_post_class(stream):
 def test_lookups_outdate_only_the_latest_day_and_gone_seeds_take_their_profile(stream):
     rank(stream, "flood", NEXT_DAY, FLOOD[:3])
     run(stream, Period(end=NEXT_DAY))
-    assert reasons(stream) == [(2, "flood: new seeds")]
+    assert reasons(stream) == [(2, "flood: not computed")]
     run(stream)
-    assert run(stream) == "Profiles: nothing to describe."
+    assert run(stream) == "Profiles: nothing to compute."
 
     lookups = pl.DataFrame({"url": [A, B, C], "state": ["archived", "not_archived", "unknown"]})
     StoreTable(stream.lake, "archive_lookups").upsert(lookups)
@@ -86,9 +90,9 @@ def test_lookups_outdate_only_the_latest_day_and_gone_seeds_take_their_profile(s
     run(stream)
     assert read_table(stream.lake, "profiles")["archived_share", "n_looked_up"].rows() == [(None, 0), (0.5, 2)]
 
-    slice_file(stream.lake, "candidates", "flood", START.date()).unlink()
+    ResultTable(stream.lake, "candidates").partition(START.date(), "flood").unlink()
     rank(stream, "flood", NEXT_DAY, [FLOOD[-1]])
-    assert reasons(stream) == [(2, "flood: seeds changed"), (1, "flood: seeds removed")]
+    assert reasons(stream) == [(2, "flood: seeds changed"), (1, "flood: to be removed")]
     run(stream)
     assert read_table(stream.lake, "profiles")["date", "n_links", "social_share"].rows() == [(NEXT_DAY, 0, None)]
     assert published(stream)[:2] == [[], []]
@@ -103,8 +107,8 @@ def test_a_long_page_is_read_to_its_end(stream):
 
 
 def test_a_failed_gate_publishes_none_of_the_tables(stream, monkeypatch):
-    by_post_class = slices.by_post_class
-    monkeypatch.setattr(slices, "by_post_class", lambda *given: by_post_class(*given).with_columns(precision=2.0))
+    by_post_class = stage.by_post_class
+    monkeypatch.setattr(stage, "by_post_class", lambda *given: by_post_class(*given).with_columns(precision=2.0))
     with pytest.raises(GateError, match="post_classes"):
         run(stream)
     assert published(stream) == [[], [], []]
@@ -115,7 +119,7 @@ def test_a_failed_gate_publishes_none_of_the_tables(stream, monkeypatch):
 def test_spark_gives_the_same_rows(stream):
     run(stream)
     local = published(stream)
-    for path in (path for table in slices.TABLES for path in ResultTable(stream.lake, table).files()):
+    for path in (path for table in TABLES for path in ResultTable(stream.lake, table).files()):
         path.unlink()
     run(stream, engine="spark")
     assert published(stream) == local

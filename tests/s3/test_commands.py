@@ -14,7 +14,7 @@ from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.query.tables import read_table
 from groundswell.lake.s3.path import S3Path
-from groundswell.runtime.slice_updates import SliceUpdate
+from groundswell.runtime import publishing
 from support.frozen import thaw
 from support.happenings import QUAKE, burst, chatter
 from support.lakes import EVENT_TABLES
@@ -164,7 +164,7 @@ def test_a_run_converges_after_outages(s3, files, folder, capfd, monkeypatch):
     """The server is killed before a Delta commit, before Polars reads, and between two files of a publication."""
     options = ["--lake", s3.new_url(), "--set", "lake.lease_expiry=2s", "--only", "topics"]
     assert main(["run", files[0], *options]) == 0
-    for owner, name in [(StoreTable, "_committing"), (SliceUpdate, "put_in_place"), (StoreTable, "scan")]:
+    for owner, name in [(StoreTable, "_committing"), (publishing, "put_in_place"), (StoreTable, "scan")]:
 
         def and_then_fail(*arguments, name=name, work=getattr(owner, name)):  # noqa: B008
             outcome = work(*arguments)

@@ -12,10 +12,11 @@ from groundswell.lake.contracts import contract
 from groundswell.lake.files import replacing
 from groundswell.lake.ledger import Ledger
 from groundswell.lake.query.tables import read_current, read_table
+from groundswell.lake.results import ResultTable
 from groundswell.lake.streams import Stream
 from groundswell.runtime.engines import open_engine
-from groundswell.stages.collections.state import collections_file, slice_file
-from groundswell.stages.seeds.stage import advance, pending
+from groundswell.stages.collections.state import collections_file
+from groundswell.stages.registry import stage
 from groundswell.times import ALL_TIME, Period
 from support.seeds import HEADLINE, ORIGINAL, OTHERS, QUERY, START, flood_links, link
 
@@ -29,7 +30,7 @@ def save(table, rows, path):
 
 def put_candidates(lake, name, day, rows):
     rows = pl.DataFrame(rows).with_columns(collection=pl.lit(name), date=day)
-    save("candidates", rows, slice_file(lake, "candidates", name, day.date()))
+    save("candidates", rows, ResultTable(lake, "candidates").partition(day.date(), name))
 
 
 def put_collections(lake, **queries):
@@ -37,11 +38,11 @@ def put_collections(lake, **queries):
 
 
 def run(stream, period=ALL_TIME, engine="local"):
-    return advance(stream, period, open_engine(engine, stream.settings))
+    return stage("seeds").advance(stream, period, open_engine(engine, stream.settings))
 
 
 def reasons(stream):
-    return [(work.start.day, work.reason) for work in pending(stream, ALL_TIME)]
+    return [(work.start.day, work.reason) for work in stage("seeds").pending(stream, ALL_TIME)]
 
 
 @pytest.fixture
@@ -76,10 +77,10 @@ def test_each_collection_is_ranked_for_its_own_query(stream):
 
 def test_only_what_changed_is_ranked_again(stream):
     run(stream, Period(end=NEXT_DAY))
-    assert reasons(stream) == [(2, "flood: new candidates")]
+    assert reasons(stream) == [(2, "flood: not computed")]
     run(stream)
     put_candidates(stream.lake, "cup", START, flood_links())
-    assert run(stream) == "Seeds: nothing to rank."
+    assert run(stream) == "Seeds: nothing to compute."
 
     put_candidates(stream.lake, "cup", START, flood_links()[1:])
     put_collections(stream.lake, flood="lagos", cup="cup final")
@@ -92,7 +93,7 @@ def test_only_what_changed_is_ranked_again(stream):
 
 def test_seeds_go_when_their_candidates_go_or_are_all_rejected(stream):
     run(stream)
-    slice_file(stream.lake, "candidates", "cup", START.date()).unlink()
+    ResultTable(stream.lake, "candidates").partition(START.date(), "cup").unlink()
     put_candidates(stream.lake, "flood", NEXT_DAY, [link(ORIGINAL, rejected="not found")])
     run(stream)
     assert pl.concat(read_current(stream.lake, "seeds")).is_empty()

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from groundswell.errors import GateError, SettingsError
 from groundswell.lake.ledger import Ledger
-from groundswell.runtime.slice_updates import SliceUpdate
+from groundswell.runtime import publishing
 from groundswell.stages.pipeline import Request, run
-from groundswell.stages.stories import compute, publish
+from groundswell.stages.stories import compute
 from groundswell.stages.stories.checkpoints import State, worth_keeping
 from groundswell.stages.stories.method import overload
 from groundswell.stages.stories.method.terms import count_terms
@@ -96,7 +96,8 @@ def test_a_deleted_posts_terms_do_not_linger(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("owner", "name", "calls"), [(SliceUpdate, "put_in_place", 1), (publish, "put_in_place", 0), (Ledger, "record", 1)]
+    ("owner", "name", "calls"),
+    [(publishing, "put_in_place", 1), (publishing, "put_in_place", 4), (Ledger, "record", 1)],
 )
 def test_a_run_after_a_crash_converges(tmp_path, owner, name, calls):
     posts = reports(5)

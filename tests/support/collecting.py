@@ -18,7 +18,8 @@ from groundswell.lake.query.tables import read_table
 from groundswell.lake.results import ResultTable, write_slice
 from groundswell.lake.streams import Stream
 from groundswell.runtime.engines import open_engine
-from groundswell.stages.collections import openings, stage
+from groundswell.stages.collections import openings
+from groundswell.stages.collections.stage import STAGE as COLLECTIONS
 from groundswell.times import Period
 from support.loopback import quick_net
 from support.posts import START, at, frame, post
@@ -91,10 +92,12 @@ class Collecting:
 
     def advance(self, engine="local", start=None, end=None):
         settings = self.settings
-        return stage.advance(Stream.open(settings), Period.of(start, end), open_engine(engine, settings))
+        return COLLECTIONS.advance(Stream.open(settings), Period.of(start, end), open_engine(engine, settings))
 
     def pending(self):
-        return [(work.reason, work.start, work.end) for work in stage.pending(Stream.open(self.settings), Period())]
+        return [
+            (work.reason, work.start, work.end) for work in COLLECTIONS.pending(Stream.open(self.settings), Period())
+        ]
 
     def expand(self):
         return expand(self.settings)

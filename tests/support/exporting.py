@@ -11,7 +11,8 @@ from groundswell.lake import Lake
 from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.query.tables import read_table
-from groundswell.stages.collections.state import collections_file, slice_file
+from groundswell.lake.results import ResultTable
+from groundswell.stages.collections.state import collections_file
 from groundswell.text.urls.domains import domains
 from groundswell.text.urls.keys import url_key
 from groundswell.text.urls.social import is_social
@@ -44,7 +45,7 @@ class Archive:
             contract("seeds").polars_schema,
         )
         rows = rows.with_columns(domains(rows["url"]), is_personal=is_social(pl.col("url")))
-        _save(rows, slice_file(self.lake, "seeds", collection, night(day)))
+        _save(rows, ResultTable(self.lake, "seeds").partition(night(day), collection))
         own = contract("collections").conform(pl.DataFrame({"collection": [collection], "end": [end]}))
         others = read_table(self.lake, "collections").filter(pl.col("collection") != collection)
         _save(pl.concat([others, own]), collections_file(self.lake))

@@ -12,8 +12,8 @@ from groundswell.crawl import crawl
 from groundswell.crawl.tracking import flow
 from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
-from groundswell.lake.results import write_slice
-from groundswell.stages.collections.state import midnight, slice_file
+from groundswell.lake.results import ResultTable, write_slice
+from groundswell.times import midnight
 from support import services_records as records
 from support.collecting import Collecting
 from support.loopback import Reply
@@ -111,7 +111,7 @@ class Following(Collecting):
         day = datetime.now(UTC).date()
         rows = pl.DataFrame({"author": list(map(named, ranking))}, {"author": pl.String}).with_row_index("rank", 1)
         rows = rows.with_columns(collection=pl.lit("flood"), source=pl.lit("mastodon"), date=midnight(day), score=1)
-        write_slice(contract("voices").conform(rows), slice_file(self.lake, "voices", "flood", day))
+        write_slice(contract("voices").conform(rows), ResultTable(self.lake, "voices").partition(day, "flood"))
         self.service.seen.clear()
         return flow.track(self.settings)
 

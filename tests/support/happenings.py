@@ -4,7 +4,7 @@ import random
 
 from groundswell.lake.streams import Stream
 from groundswell.runtime.engines import open_engine
-from groundswell.stages.pipeline import stage
+from groundswell.stages.registry import stage
 from groundswell.times import ALL_TIME
 from support.posts import post
 from support.streams import Trial

@@ -18,8 +18,7 @@ from groundswell.lake.ledger import Ledger
 from groundswell.lake.query.tables import read_table
 from groundswell.lake.streams import Stream
 from groundswell.stages import pipeline
-from groundswell.stages.topics.plan import plan_topics
-from groundswell.stages.topics.stage import run_topics
+from groundswell.stages.registry import stage, stage_names
 from groundswell.times import Period
 from support.airflow import Scheduler, dag_ids
 from support.lakes import EVENT_TABLES
@@ -188,9 +187,8 @@ class Rehearsal:
         """A new lake, computed on any engine."""
         settings = self.copy_of_inputs(name, overrides)
         stream = Stream.open(settings)
-        run_topics(plan_topics(stream, self.period), engine)
-        for stage in list(pipeline.STAGES)[1:]:
-            pipeline.advance(stage, stream, self.period, engine)
+        for name_of_stage in stage_names():
+            stage(name_of_stage).advance(stream, self.period, engine)
         return self._exported(settings)
 
     def _exported(self, settings):

@@ -9,10 +9,10 @@ from groundswell.config import load_settings
 from groundswell.lake.ledger import Ledger
 from groundswell.lake.streams import Stream
 from groundswell.runtime.engines import open_engine
+from groundswell.stages.registry import stage
 from groundswell.stages.stories.method.frequencies import Frequencies
 from groundswell.stages.stories.method.reference import Reference
 from groundswell.stages.stories.method.terms import count_terms
-from groundswell.stages.stories.stage import advance, pending
 from groundswell.times import Period
 from support.posts import at, post
 from support.streams import Trial
@@ -32,10 +32,10 @@ class StoryTrial(Trial):
         """`start` and `end` are in hours."""
         stream = self.stream(overrides)
         period = Period(*(None if hours is None else at(hours) for hours in (start, end)))
-        return advance(stream, period, open_engine(engine, stream.settings))
+        return stage("stories").advance(stream, period, open_engine(engine, stream.settings))
 
     def pending(self):
-        return pending(self.stream(), Period())
+        return stage("stories").pending(self.stream(), Period())
 
     def ledger(self):
         return Ledger(self.lake, "stories").read()

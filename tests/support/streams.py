@@ -12,7 +12,7 @@ from groundswell.lake.query.tables import read_table
 from groundswell.lake.streams import Stream
 from groundswell.runtime.engines import open_engine
 from groundswell.stages.topics.plan import plan_topics
-from groundswell.stages.topics.stage import run_topics
+from groundswell.stages.topics.stage import STAGE as TOPICS
 from groundswell.times import Period
 from support.posts import frame, post
 
@@ -37,7 +37,7 @@ class Trial:
     def run(self, start=None, end=None, engine="local", **options):
         """Returns the ledger rows of the windows it computed."""
         plan = self.plan(start, end, **options)
-        return run_topics(plan, open_engine(engine, plan.stream.settings))
+        return TOPICS.carry_out(plan.stream, plan, open_engine(engine, plan.stream.settings)).rows
 
     def table(self, name):
         return read_table(self.lake, name)

@@ -9,8 +9,8 @@ from deltalake import DeltaTable
 from groundswell.errors import GateError, SettingsError
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.query.tables import read_table
+from groundswell.runtime import publishing
 from groundswell.runtime.engines import LocalEngine
-from groundswell.runtime.slice_updates import SliceUpdate
 from groundswell.stages.topics import count_tasks, rank_tasks
 from groundswell.stages.topics.compute import compute
 from groundswell.stages.topics.publish import gate_staged, publish
@@ -102,14 +102,14 @@ def test_a_planted_fault_stops_at_the_gate_and_keeps_the_previous_result(tmp_pat
 def test_a_crash_while_publishing_leaves_the_windows_pending(tmp_path, monkeypatch):
     whole, trial = (Trial(tmp_path, ENBLOGUE).add(tagged_posts(3)) for _ in range(2))
     whole.run()
-    put_in_place = SliceUpdate.put_in_place
+    put_in_place = publishing.put_in_place
 
-    def put_one_and_die(update):
-        put_in_place(update)
+    def put_one_and_die(*paths):
+        put_in_place(*paths)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(SliceUpdate, "put_in_place", put_one_and_die)
+        patch.setattr(publishing, "put_in_place", put_one_and_die)
         trial.run()
     assert set(trial.table("ledger")["state"]) == {"interrupted"}
     trial.run()

@@ -16,11 +16,10 @@ from groundswell.lake.posts import PostStore
 from groundswell.lake.query.tables import read_table
 from groundswell.lake.streams import Stream
 from groundswell.runtime.engines import open_engine
-from groundswell.stages.pipeline import stage
+from groundswell.stages.registry import stage
 from groundswell.stages.seeds.method.reasons import PROMINENT
 from groundswell.stages.voices.current import current_voices
 from groundswell.stages.voices.method.masir import TERMS
-from groundswell.stages.voices.stage import pending
 from groundswell.times import ALL_TIME
 from support.voices import column, edges, frame, post, words
 
@@ -49,7 +48,7 @@ def run(stream, *stages, engine="local"):
 
 
 def reasons(stream):
-    return [(work.start.day, work.reason.removeprefix("flood: ")) for work in pending(stream, ALL_TIME)]
+    return [(work.start.day, work.reason.removeprefix("flood: ")) for work in stage("voices").pending(stream, ALL_TIME)]
 
 
 @pytest.fixture(scope="module")
@@ -113,7 +112,7 @@ def test_the_command_lists_the_parts_and_finds_an_author(stream, capsys):
 
 
 def test_only_what_changed_is_ranked_again(stream):
-    assert run(stream) == ["Voices: nothing to rank."]
+    assert run(stream) == ["Voices: nothing to compute."]
     StoreTable(stream.lake, "follows").upsert(edges([("late", "ada77")]))
     assert reasons(stream) == [(2, "follows changed")]
     other = opened(**{"voices.method": "masir"})

@@ -16,10 +16,9 @@ from groundswell.ingest.files import InputFile
 from groundswell.lake.forgotten import plain_name
 from groundswell.lake.query.tables import open_for_reading
 from groundswell.lake.streams import Stream
-from groundswell.stages.voices.inputs import Inputs
+from groundswell.stages.voices.inputs import Inputs, inputs_of
 from groundswell.stages.voices.method.masir import TERMS, terms
 from groundswell.stages.voices.method.refit import Fit, fit_weights
-from groundswell.stages.voices.plan import inputs_of
 from groundswell.text.counts import counted
 
 HEADINGS = {

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import polars as pl
@@ -19,8 +20,8 @@ def migrate(lake: Lake) -> None:
     try:
         with lake.lease("migration", all_streams=True):
             for version in range(marker.read_version(lake.root), marker.FORMAT_VERSION):
-                for stream in lake.streams():
-                    STEPS[version](replace(lake, stream=stream))
+                for stream, step in product(lake.streams(), STEPS[version]):
+                    step(replace(lake, stream=stream))
                 marker.write_version(lake.root, version + 1)
     except OSError as error:
         raise LakeError(
@@ -48,8 +49,16 @@ def _events_from_posts(lake: Lake) -> None:
             draft.write_bytes(b"")
 
 
+def _state_in_the_ledger(lake: Lake) -> None:
+    """The ledger now says what each collection's files were made from. The next run makes them again, and enters it."""
+    for path in lake.folder("ledger").glob("*.parquet"):
+        _rewrite(path, "ledger")
+    for path in [path for kind in ("collections", "stamps") for path in lake.folder("cache", kind).glob("*.json")]:
+        path.unlink()
+
+
 def _rewrite(path: Path, table: str, **columns: pl.Expr) -> None:
     write_slice(contract(table).conform(read_slice(path).with_columns(**columns)), path)
 
 
-STEPS: dict[int, Callable[[Lake], None]] = {1: _events_from_posts}
+STEPS: dict[int, list[Callable[[Lake], None]]] = {1: [_events_from_posts, _state_in_the_ledger]}

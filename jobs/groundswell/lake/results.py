@@ -1,8 +1,9 @@
 """Result tables: plain Parquet, one file a slice, each replaced by one rename."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, time
+from datetime import date, datetime
 from os.path import commonprefix
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import polars as pl
 from groundswell.lake.contracts import contract
 from groundswell.lake.files import replacing
 from groundswell.lake.layout import Lake, day_of
-from groundswell.times import ALL_TIME, Period
+from groundswell.times import ALL_TIME, Period, midnight
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,18 @@ class ResultTable:
     name: str
 
     def file(self, slice_start: datetime) -> Path:
-        return self.lake.folder("tables", self.name) / f"date={slice_start.date()}" / f"{slice_start:%H}.parquet"
+        return self.partition(slice_start.date(), f"{slice_start:%H}")
+
+    def partition(self, day: date, name: str) -> Path:
+        """Of a table that has a file for each day and name, such as a collection's."""
+        return self.lake.folder("tables", self.name) / f"date={day}" / f"{name}.parquet"
+
+    def by_name(self) -> defaultdict[str, list[Path]]:
+        """Each name's files, oldest first."""
+        files = defaultdict(list)
+        for path in self.files():
+            files[path.stem].append(path)
+        return files
 
     def files(self, period: Period = ALL_TIME) -> list[Path]:
         """Of the days that `period` touches, oldest first. Folders of days far from it are not opened."""
@@ -45,11 +57,11 @@ def read_results(table: str, files: Sequence[Path]) -> pl.DataFrame:
     return pl.concat([contract(table).empty(), *(read_result(table, file) for file in files)])
 
 
-def write_slice(rows: pl.DataFrame, path: Path, stamp: dict[str, str] | None = None) -> None:
+def write_slice(rows: pl.DataFrame, path: Path) -> None:
     """The file appears whole. `date` is left to its folder, since pandas and Arrow refuse a column that is in both."""
     with replacing(path) as draft:
-        rows.drop("date", strict=False).write_parquet(draft, compression="snappy", metadata=stamp)
+        rows.drop("date", strict=False).write_parquet(draft, compression="snappy")
 
 
 def day_start(file: Path) -> datetime:
-    return datetime.combine(day_of(file), time(), UTC)
+    return midnight(day_of(file))

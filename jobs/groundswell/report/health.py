@@ -14,8 +14,8 @@ from groundswell.report.inputs import Inputs, Row
 from groundswell.report.windows import COMPUTED, MISSING, Window
 from groundswell.sources.health import status
 from groundswell.stages.topics.holding import findings, held_windows
+from groundswell.times import DAY
 
-DAY = timedelta(days=1)
 POLLS_SHOWN, FAILURES_SHOWN, GAPS_SHOWN = 48, 20, 12
 WELL = ("ok", "behind")
 

@@ -10,8 +10,8 @@ import polars as pl
 from groundswell.lake.posts import AMBIENT
 from groundswell.report.inputs import Inputs, days_between, read_file
 from groundswell.report.windows import COMPUTED, Window
-from groundswell.stages.collections.state import midnight
 from groundswell.text.tags import columns_needed, tag_posts
+from groundswell.times import midnight
 
 TREND_WINDOWS = 24
 MOST_TAGGED_AN_HOUR = 2_000

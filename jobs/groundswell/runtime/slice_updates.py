@@ -7,9 +7,9 @@ from pathlib import Path
 
 import polars as pl
 
-from groundswell.lake.files import put_in_place
 from groundswell.lake.results import read_slice, write_slice
 from groundswell.runtime.engines import Engine
+from groundswell.runtime.publishing import Move
 
 
 @dataclass(frozen=True)
@@ -32,16 +32,11 @@ class SliceUpdate:
             in_order = rows if rows["window_start"].is_sorted() else rows.sort("window_start", maintain_order=True)
             write_slice(in_order, self.draft)
 
-    def put_in_place(self) -> None:
-        if self.draft.exists():
-            put_in_place(self.draft, self.target)
-        else:
-            self.target.unlink(missing_ok=True)
 
-
-def write_drafts(updates: Sequence[SliceUpdate], engine: Engine) -> None:
+def write_drafts(updates: Sequence[SliceUpdate], engine: Engine) -> list[Move]:
     """Neighbouring slices with the same parts go to one task, which reads those once."""
     engine.map(_write_together, [list(same) for _, same in groupby(updates, lambda update: update.parts)], "Writing")
+    return [Move.of(update.target, update.draft) for update in updates]
 
 
 def _write_together(updates: list[SliceUpdate]) -> None:

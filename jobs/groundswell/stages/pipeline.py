@@ -1,38 +1,19 @@
-"""The order of the stages, and one run through them.
-
-Each stage after `topics` is a module `stages.NAME.stage` with two functions: `advance(stream, period, engine)`, which
-brings it up to date and returns a line saying what it did, and `pending(stream, period)`, which lists that work.
-"""
+"""One run through the stages."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 
 import polars as pl
 
 from groundswell.config import Settings
-from groundswell.errors import SettingsError, suggestion
 from groundswell.lake import Lake
 from groundswell.lake.query.tables import open_for_reading
 from groundswell.lake.streams import Stream
-from groundswell.lake.timings import timed
-from groundswell.runtime.engines import Engine, open_engine
-from groundswell.stages.topics.plan import plan_topics
-from groundswell.stages.topics.stage import describe_windows, run_topics
+from groundswell.runtime.engines import open_engine
+from groundswell.stages.registry import FIRST, stage, stage_names
 from groundswell.times import ALL_TIME, Period
 
-# In order, each with all the stages it needs.
-STAGES: dict[str, tuple[str, ...]] = {
-    "topics": (),
-    "stories": (),
-    "events": ("topics",),
-    "collections": ("topics", "stories", "events"),
-    "voices": ("topics", "stories", "events", "collections"),
-    "seeds": ("topics", "stories", "events", "collections", "voices"),
-    "profiles": ("topics", "stories", "events", "collections", "voices", "seeds"),
-}
 UTC_TIME = pl.Datetime("us", "UTC")
 WORK = pl.Schema(
     {"stage": pl.String(), "start": UTC_TIME, "end": UTC_TIME, "n_posts": pl.Int64(), "reason": pl.String()}
@@ -51,16 +32,14 @@ class Request:
 
     def __post_init__(self) -> None:
         for name in self.only:
-            if name not in STAGES:
-                raise SettingsError(f"There is no stage '{name}'. {suggestion(name, STAGES)}")
+            stage(name)
 
     def stream(self) -> Stream:
         return Stream.open(self.settings, publish_as=self.publish_as, replace_pin=self.replace)
 
     def stages(self, stream: Stream) -> list[str]:
         """New settings outdate every stage, so they run them all."""
-        wanted = {need for name in self.only for need in (name, *STAGES[name])}
-        return [name for name in STAGES if name in wanted or not self.only or stream.replaced]
+        return stage_names(() if stream.replaced else self.only)
 
 
 @dataclass(frozen=True)
@@ -95,20 +74,12 @@ def run(
     if stream.amended:
         stream.save_pin()
     for name in request.stages(stream):
-        if name == "topics":
-            with timed(stream.lake, name):
-                windows = run_topics(plan_topics(stream, request.period), engine)
-            say(describe_windows(windows))
-        else:
+        if name != FIRST:
             stream.save_pin()
-            say(advance(name, stream, ALL_TIME if stream.replaced else request.period, engine))
+        result = stage(name).run(stream, ALL_TIME if stream.replaced else request.period, engine)
+        windows = result.rows if name == FIRST else windows
+        say(result.summary)
     return Outcome(stream, windows)
-
-
-def advance(name: str, stream: Stream, period: Period, engine: Engine) -> str:
-    """Brings one stage after `topics` up to date."""
-    with timed(stream.lake, name):
-        return str(stage(name).advance(stream, period, engine))
 
 
 def pending_work(request: Request) -> pl.DataFrame:
@@ -121,9 +92,5 @@ def pending_work(request: Request) -> pl.DataFrame:
     )
 
 
-def stage_names(only: str | Sequence[str]) -> list[str]:
+def named_stages(only: str | Sequence[str]) -> list[str]:
     return [name.strip() for name in (only.split(",") if isinstance(only, str) else only) if name.strip()]
-
-
-def stage(name: str) -> ModuleType:
-    return import_module(f"groundswell.stages.{name}.stage")

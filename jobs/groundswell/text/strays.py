@@ -7,9 +7,8 @@ from math import ceil
 
 import polars as pl
 
-from groundswell.times import EPOCH
+from groundswell.times import DAY, EPOCH
 
-DAY = timedelta(days=1)
 LONG_SILENCE = timedelta(days=90)
 # At each end. More times than these are an event of their own, however far off.
 MOST_STRAYS, SHARE_OF_STRAYS = 10, 0.05

@@ -70,7 +70,7 @@ class Groundswell:
         replace: bool = False,
     ) -> RunResult:
         request = pipeline.Request(
-            self.settings, Period.of(start, end), pipeline.stage_names(only), publish_as, replace
+            self.settings, Period.of(start, end), pipeline.named_stages(only), publish_as, replace
         )
         messages: list[str] = []
         outcome = pipeline.run(request, list(map(Path, files)), mapping, engine, messages.append)

@@ -7,16 +7,21 @@ from groundswell.app.cli.ingest import add_map_option, parse_mapping
 from groundswell.app.cli.options import add_engine_option, add_format_option, add_range_options, settings_from
 
 
+class _StageNames:
+    """Found only when help is shown, since that imports every stage."""
+
+    def __str__(self) -> str:
+        from groundswell.stages.registry import stage_names
+
+        return ", ".join(stage_names())
+
+
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("files", metavar="FILE", nargs="*", type=Path, help="files or folders to ingest first")
     add_map_option(parser)
     add_range_options(parser)
-    parser.add_argument(
-        "--only",
-        metavar="STAGE,...",
-        default="",
-        help="these stages and what they need: topics, stories, events, collections, seeds",
-    )
+    only = parser.add_argument("--only", metavar="STAGE,...", default="", help="these and what they need: %(stages)s")
+    vars(only)["stages"] = _StageNames()
     add_engine_option(parser)
     parser.add_argument("--dry-run", action="store_true", help="list the pending work and change nothing")
     parser.add_argument("--publish-as", metavar="NAME", help="publish as another stream, to try other settings")
@@ -26,11 +31,11 @@ def configure(parser: ArgumentParser) -> None:
 
 def execute(args: Namespace) -> None:
     from groundswell.app.cli.summary import print_outcome, print_pending, say
-    from groundswell.stages.pipeline import Request, run, stage_names
+    from groundswell.stages.pipeline import Request, named_stages, run
     from groundswell.stages.topics.holding import raise_if_held
     from groundswell.times import Period
 
-    only = stage_names(args.only)
+    only = named_stages(args.only)
     request = Request(settings_from(args), Period.of(args.start, args.end), only, args.publish_as, args.replace)
     if args.dry_run:
         print_pending(request, args.files, args.format)

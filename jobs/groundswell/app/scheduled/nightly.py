@@ -10,6 +10,7 @@ from groundswell.curation.exports.nights import nearest_night
 from groundswell.lake.streams import Stream
 from groundswell.runtime.engines import open_engine
 from groundswell.stages import pipeline
+from groundswell.stages.registry import stage, stage_names
 from groundswell.times import Period
 
 
@@ -20,7 +21,7 @@ def rank_seeds(cutoff: datetime | None) -> list[str]:
     """
     settings = load_settings()
     messages: list[str] = []
-    request = pipeline.Request(settings, Period.of(None, cutoff), ["collections", "voices"])
+    request = pipeline.Request(settings, Period.of(None, cutoff), stage("seeds").needs)
     pipeline.run(request, engine_name=settings.schedule.engine, say=messages.append)
     return [*messages, _advance("seeds")]
 
@@ -40,14 +41,15 @@ def export_night(cutoff: datetime | None) -> dict[str, object]:
     return {"night": str(made.night), "folder": str(made.folder), **made.manifest["counts"]}
 
 
-def profile_collections() -> str:
-    return _advance("profiles")
+def run_later_stages() -> list[str]:
+    """Every stage that the export does not wait for: profiles, and those of users' packages."""
+    earlier = stage_names(["seeds"])
+    return [_advance(name) for name in stage_names() if name not in earlier]
 
 
-def _advance(stage: str) -> str:
+def _advance(name: str) -> str:
     settings = load_settings()
-    engine = open_engine(settings.schedule.engine, settings)
-    return pipeline.advance(stage, Stream.open(settings), Period(), engine)
+    return stage(name).advance(Stream.open(settings), Period(), open_engine(settings.schedule.engine, settings))
 
 
 def _night(cutoff: datetime | None, settings: Settings) -> date | None:

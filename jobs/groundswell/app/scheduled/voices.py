@@ -8,7 +8,7 @@ from groundswell.crawl.tracking.summary import Voices
 from groundswell.lake.streams import Stream
 from groundswell.runtime.engines import LocalEngine, open_engine
 from groundswell.sources.base import SourceError
-from groundswell.stages.pipeline import stage
+from groundswell.stages.registry import stage
 from groundswell.times import ALL_TIME
 
 log = logging.getLogger(__name__)

@@ -19,8 +19,8 @@ from groundswell.lake.streams import Stream
 from groundswell.runtime.engines import LocalEngine
 from groundswell.stages.collections.method.opening import end_of
 from groundswell.stages.collections.openings import following_events
-from groundswell.stages.collections.stage import advance
 from groundswell.stages.collections.state import slice_files
+from groundswell.stages.registry import stage
 from groundswell.text.counts import counted
 from groundswell.times import ALL_TIME
 
@@ -79,7 +79,7 @@ def fetch_links_of_voices(settings: Settings) -> Counter[str]:
         lists = [_current(stream.lake, name).filter(pl.col("origins").list.contains("voice")) for name in names]
         links, _ = run(resolve(RequestLog(stream.settings, stream.lake), lists))
         if links:
-            advance(stream, ALL_TIME, LocalEngine(stream.settings.engine.workers))
+            stage("collections").advance(stream, ALL_TIME, LocalEngine(stream.settings.engine.workers))
         return links
 
 
@@ -91,13 +91,13 @@ def _expand(stream: Stream) -> Expanded:
         if collection["query"]:
             conversations.search(request_log, collection)
             read_listings(request_log, collection)
-    advance(stream, ALL_TIME, engine)
+    stage("collections").advance(stream, ALL_TIME, engine)
     for name in names:
         members = read_results("collection_posts", slice_files(lake, "collection_posts", name))
         conversations.fetch_threads(request_log, name, members, _current(lake, name))
-    advance(stream, ALL_TIME, engine)
+    stage("collections").advance(stream, ALL_TIME, engine)
     links, is_behind = run(resolve(request_log, [_current(lake, name) for name in names]))
-    advance(stream, ALL_TIME, engine)
+    stage("collections").advance(stream, ALL_TIME, engine)
     return Expanded(len(names), request_log.found, links, request_log.errors, is_behind or not request_log.has_time)
 
 

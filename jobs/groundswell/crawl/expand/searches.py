@@ -17,10 +17,10 @@ from groundswell.sources.base import SourceError
 from groundswell.stages.collections.method.opening import Row, end_of
 from groundswell.stages.collections.openings import following_events
 from groundswell.stages.collections.records import keep
-from groundswell.stages.collections.state import midnight
 from groundswell.stages.refind.method.sightings import RESULTS_A_PAGE, SEARCH
 from groundswell.text.counts import counted
 from groundswell.text.queries.query import phrases
+from groundswell.times import midnight
 
 TABLE = "search_results"
 # SearXNG reads a word that starts with one of these as a choice of engine, language or time-out.

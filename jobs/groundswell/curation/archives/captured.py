@@ -27,7 +27,7 @@ from groundswell.lake.gates import warm_up
 from groundswell.lake.query.tables import open_for_reading
 from groundswell.pages import Row
 from groundswell.stages.collections.records import keep
-from groundswell.stages.collections.state import midnight
+from groundswell.times import midnight
 
 TABLE = "captures"
 NO_SEED = "These files have no exported seed, so none was marked as missed. If all really failed, add --night."

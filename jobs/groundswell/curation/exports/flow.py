@@ -13,7 +13,7 @@ from groundswell.config import Settings
 from groundswell.curation.exports.gathering import rankings, with_since
 from groundswell.curation.exports.history import handed_over, previous_night
 from groundswell.curation.exports.matrix import CollectionFacts, Facts, read_facts
-from groundswell.curation.exports.nights import DAY, coming_night, cutoff_of, parse_night
+from groundswell.curation.exports.nights import coming_night, cutoff_of, parse_night
 from groundswell.curation.exports.ordering import by_urgency
 from groundswell.curation.exports.package import write_night
 from groundswell.curation.exports.retries import with_crawl_marks
@@ -31,9 +31,8 @@ from groundswell.lake.results import read_slice
 from groundswell.lake.streams import Stream
 from groundswell.runtime.engines import LocalEngine
 from groundswell.sources.health import status
-from groundswell.stages.collections.state import midnight
-from groundswell.stages.seeds.stage import advance as rank_pending
-from groundswell.times import ALL_TIME
+from groundswell.stages.registry import stage
+from groundswell.times import ALL_TIME, DAY, midnight
 
 # An archive may not have collected a night's delta yet, so for this long an export corrects that night.
 JUST_ENDED = timedelta(hours=1)
@@ -104,7 +103,7 @@ def _selected(
 ) -> tuple[pl.DataFrame, dict[str, CollectionFacts]]:
     # A crawl changes the candidates and ranks nothing, which would leave dead links and deleted posts in the list.
     if lake.folder("tables", "candidates").exists():
-        rank_pending(Stream.as_pinned(settings), ALL_TIME, LocalEngine(settings.engine.workers))
+        stage("seeds").advance(Stream.as_pinned(settings), ALL_TIME, LocalEngine(settings.engine.workers))
     seeds, collections = rankings(lake, cutoff_of(night, settings.export))
     closed = [name for name, known in collections.items() if known.is_closed]
     handed = with_crawl_marks(lake, with_since(lake, handed_over(matrices, night)), settings.archives.max_retries)

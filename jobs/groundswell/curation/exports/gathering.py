@@ -14,7 +14,7 @@ from groundswell.lake.contracts import contract
 from groundswell.lake.layout import day_of
 from groundswell.lake.query.tables import read_table, table_files
 from groundswell.lake.results import read_slice
-from groundswell.stages.collections.state import midnight
+from groundswell.times import midnight
 
 BEFORE_THE_WEB = datetime(1990, 1, 1, tzinfo=UTC)
 

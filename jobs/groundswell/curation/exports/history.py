@@ -7,7 +7,7 @@ import polars as pl
 
 from groundswell.curation.exports.store import TABLE
 from groundswell.lake.contracts import contract
-from groundswell.stages.collections.state import midnight
+from groundswell.times import midnight
 
 SEED = ["collection", "url"]
 MARKS = ["was_last_night", "was_delivered", "was_in_replaced_export", "was_retracted_tonight"]

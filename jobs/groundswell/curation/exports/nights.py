@@ -1,12 +1,11 @@
 """A night is named for the local date of its cut-off."""
 
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time
 from zoneinfo import ZoneInfo
 
 from groundswell.config.export import ExportSettings
 from groundswell.errors import SettingsError
-
-DAY = timedelta(days=1)
+from groundswell.times import DAY
 
 
 def cutoff_of(night: date, settings: ExportSettings) -> datetime:

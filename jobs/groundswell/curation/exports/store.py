@@ -18,7 +18,7 @@ from groundswell.lake.files import REQUESTS_AT_ONCE, copy, remove_tree, sync
 from groundswell.lake.layout import day_of
 from groundswell.lake.results import ResultTable
 from groundswell.lake.s3.path import S3Path
-from groundswell.stages.collections.state import midnight
+from groundswell.times import midnight
 
 TABLE = "export_matrix"
 MATRIX = "matrix.parquet"

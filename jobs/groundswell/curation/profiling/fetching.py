@@ -14,8 +14,8 @@ from groundswell.lake import Lake
 from groundswell.net import Client
 from groundswell.net.secrets import redacted
 from groundswell.pages import fetch_pages
+from groundswell.stages.profiles.inputs import archive_states
 from groundswell.stages.profiles.method.measures import IS_SHORTENED
-from groundswell.stages.profiles.slices import archive_states
 from groundswell.stages.seeds.link_lists import Report
 from groundswell.text.urls.web import web_url
 

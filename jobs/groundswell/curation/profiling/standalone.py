@@ -14,11 +14,12 @@ from groundswell.errors import InputError, suggestion
 from groundswell.lake import Lake
 from groundswell.lake.contracts import contract
 from groundswell.lake.query.tables import open_for_reading, read_table
-from groundswell.lake.results import read_result
+from groundswell.lake.results import ResultTable, read_result
 from groundswell.lake.streams import Stream
+from groundswell.runtime.partitions import Output
 from groundswell.stages.profiles.method.comparing import distances
 from groundswell.stages.profiles.method.describing import describe
-from groundswell.stages.profiles.slices import TABLES, Slice, slices_of
+from groundswell.stages.profiles.stage import STAGE
 from groundswell.stages.seeds.link_lists import Report
 from groundswell.times import ALL_TIME
 
@@ -48,7 +49,7 @@ def profile(
 ) -> Profiles:
     """Each is a collection's name, or else a file or folder. With none, all the lake's collections."""
     names = list(dict.fromkeys(map(str, collections)))
-    current = _current_slices(settings, names)
+    current = _current(settings, names)
     if not names and not current:
         raise InputError("No collection has seeds yet. Name a list of links or a WARC, or do `groundswell run` first.")
     for name in names:
@@ -56,19 +57,24 @@ def profile(
             raise InputError(_why_unknown(name, settings))
     parts = []
     for name in names or sorted(current):
-        if each := current.get(name):
-            parts.append(each.tables() if each.why_pending() else {t: read_result(t, each.file(t)) for t in TABLES})
-        else:
-            parts.append(_of_file(name, settings, fetch, mapping or {}, report))
-    return Profiles(**{table: pl.concat(part[table] for part in parts) for table in TABLES})
+        parts.append(current.get(name) or _of_file(name, settings, fetch, mapping or {}, report))
+    return Profiles(**{table: pl.concat(part[table] for part in parts) for table in STAGE.tables})
 
 
-def _current_slices(settings: Settings, names: list[str]) -> dict[str, Slice]:
+def _current(settings: Settings, names: list[str]) -> dict[str, Output]:
     """No collection's name has a dot or a slash, so files alone leave the lake unopened."""
     if not Lake.exists(settings) or (names and all({".", "/"} & set(name) for name in names)):
         return {}
     open_for_reading(settings)
-    return {each.collection: each for each in slices_of(Stream.as_pinned(settings), ALL_TIME)}
+    stream = Stream.as_pinned(settings)
+    newest = {each.name: each for each in STAGE.partitions(stream) if each.name in names or not names}
+    stale, found = {each.key for each, _ in STAGE.plan(stream, ALL_TIME).stale}, {}
+    for name, each in newest.items():
+        if each.key in stale:
+            (found[name],) = STAGE.outputs(stream, [each])
+        else:
+            found[name] = {t: read_result(t, ResultTable(stream.lake, t).partition(*each.key)) for t in STAGE.tables}
+    return found
 
 
 def _why_unknown(name: str, settings: Settings) -> str:
@@ -89,8 +95,8 @@ def _of_file(
     elif not links["page_text"].count():
         report(f"{name} has no page's text, so its content is unknown. --fetch reads the pages from the web.")
     found = describe(links, settings.profiles.top_ngrams)
-    parts = (pl.DataFrame(), found.counts, found.summary)
+    parts = (found.summary, found.counts, pl.DataFrame())
     return {
         table: contract(table).conform(rows.with_columns(collection=pl.lit(name)) if rows.height else rows)
-        for table, rows in zip(TABLES, parts, strict=True)
+        for table, rows in zip(STAGE.tables, parts, strict=True)
     }

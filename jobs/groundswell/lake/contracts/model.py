@@ -1,6 +1,8 @@
 """A table's contract, as written in schemas/, and the schemas derived from it."""
 
 from functools import cache, cached_property
+from importlib import import_module
+from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, Literal
 
 import polars as pl
@@ -14,6 +16,7 @@ from groundswell.resources import resource_folder
 if TYPE_CHECKING:
     from pyspark.sql.types import StructType
 
+ENTRY_POINTS = "groundswell.stages"
 ColumnType = Literal["string", "strings", "int", "float", "bool", "timestamp"]
 ARROW_TYPES = {
     "string": pa.string(),
@@ -94,13 +97,38 @@ class Contract(BaseModel):
         return rows.with_columns(**changed)[wanted.names()]
 
 
+_declared: dict[str, Contract] = {}
+
+
+def declare_table(name: str, **terms: object) -> str:
+    """Adds the result table of a user's stage. The `terms` are those of a file in schemas/. Returns its name."""
+    if name in _built_in():
+        raise LakeError(f"Groundswell has a table '{name}' of its own. Choose another name.")
+    _declared[name] = Contract.model_validate({"name": name, "storage": "tables", **terms})
+    return name
+
+
 def table_names() -> list[str]:
-    return sorted(path.stem for path in resource_folder("schemas").glob("*.yaml"))
+    _import_added_stages()
+    return sorted([*_built_in(), *_declared])
 
 
 @cache
 def contract(table: str) -> Contract:
+    if table in _built_in():
+        text = (resource_folder("schemas") / f"{table}.yaml").read_text(encoding="utf-8")
+        return Contract(name=table, **yaml.safe_load(text))
     if table not in table_names():
         raise LakeError(f"There is no table '{table}'. {suggestion(table, table_names())}")
-    text = (resource_folder("schemas") / f"{table}.yaml").read_text(encoding="utf-8")
-    return Contract(name=table, **yaml.safe_load(text))
+    return _declared[table]
+
+
+@cache
+def _built_in() -> list[str]:
+    return [path.stem for path in resource_folder("schemas").glob("*.yaml")]
+
+
+@cache
+def _import_added_stages() -> None:
+    for entry in entry_points(group=ENTRY_POINTS):
+        import_module(entry.module)

@@ -14,6 +14,7 @@ from groundswell.ops.maintenance.traces import redact_checkpoints, redact_crawls
 from groundswell.report import write_report
 from groundswell.report.site import folder_of
 from groundswell.stages import pipeline
+from groundswell.stages.registry import stage_names
 from groundswell.stages.topics.holding import raise_if_held
 from groundswell.times import Period
 
@@ -39,7 +40,7 @@ def erase(stream: Stream, erased: Erased, engine_name: str, change_log: ChangeLo
 def _recompute(stream: Stream, erased: Erased, engine_name: str, change_log: ChangeLog) -> None:
     """Counts, labels and rankings hold a post's words without its id, and only computing them again removes those."""
     lake, mark = stream.lake, stream.lake.folder("cache", "erasure") / "recomputed.txt"
-    ledgers = {name: Ledger(lake, name).read()["window_start"] for name in pipeline.STAGES}
+    ledgers = {name: Ledger(lake, name).read()["window_start"] for name in stage_names()}
     if not (stages := [name for name, starts in ledgers.items() if len(starts)]):
         return
     if mark.exists() and mark.read_text() == erased.version:

@@ -7,17 +7,16 @@ from pathlib import Path
 
 from groundswell.lake import Lake
 from groundswell.lake.marker import RUN_FOLDERS
-from groundswell.stages.pipeline import STAGES
+from groundswell.stages.registry import stage_names
 
 FETCHING = ("expand", "tracking", "refind", "lookups", "seed_checks_run")
-READING = (*STAGES, "export", "report")
 
 
 @contextmanager
 def between_stages(lake: Lake) -> Iterator[None]:
     """No stage publishes meanwhile."""
     with ExitStack() as held:
-        for name in STAGES:
+        for name in stage_names():
             held.enter_context(lake.lease(name))
         yield
 
@@ -27,6 +26,10 @@ def wait_for_leases(lake: Lake, leases: Iterable[str]) -> None:
     for name in leases:
         with lake.lease(name):
             pass
+
+
+def reading_leases() -> list[str]:
+    return [*stage_names(), "export", "report"]
 
 
 def fetching_leases(lake: Lake) -> list[str]:

@@ -17,11 +17,9 @@ from groundswell.ops.maintenance.change_log import ChangeLog
 from groundswell.ops.maintenance.delta_files import live_files
 from groundswell.ops.maintenance.sealing import seal, unmade_days
 from groundswell.runtime.engines import Engine
-from groundswell.stages.collections.plan import DAY
-from groundswell.stages.collections.state import midnight
 from groundswell.stages.events.plan import plan_events
 from groundswell.stages.topics.plan import look_back_of
-from groundswell.times import Grid
+from groundswell.times import DAY, Grid, midnight
 
 
 def expire_posts(

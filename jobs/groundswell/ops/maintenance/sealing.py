@@ -17,7 +17,7 @@ from groundswell.stages.collections.plan import Plan, plan_collections
 from groundswell.stages.events import checkpoints as event_checkpoints
 from groundswell.stages.events.plan import plan_events
 from groundswell.stages.events.replay import replay
-from groundswell.stages.stories.plan import plan_stories, restore_checkpoint
+from groundswell.stages.stories.plan import checkpoints_of, plan_stories, restore_checkpoint
 from groundswell.times import ALL_TIME, Grid
 
 
@@ -58,14 +58,14 @@ def _collections(stream: Stream) -> Plan:
 
 def _stories_at(stream: Stream, window: int, earlier: Seal | None, engine: Engine) -> tuple[str, bytes]:
     # Numba is slow to import, and most runs seal nothing.
-    from groundswell.stages.stories.checkpoints import Checkpoints, State
+    from groundswell.stages.stories.checkpoints import State
     from groundswell.stages.stories.compute import compute
 
     plan = plan_stories(stream, ALL_TIME)
-    checkpoints = Checkpoints(stream.lake, plan.basis)
+    checkpoints = checkpoints_of(stream.lake, plan.basis)
     if earlier and earlier.stories_basis:
         restore_checkpoint(stream, earlier, plan.basis)
-    start = max(checkpoints.up_to(window), default=None)
+    start = checkpoints.latest(window)
     windows = plan.windows.filter(pl.col("window") < window, pl.col("n_posts") > 0)
     with stream.lake.staging(is_local=engine.is_local) as folder:
         if windows.height and (start is None or windows["window"][-1] >= start):
@@ -78,13 +78,11 @@ def _stories_at(stream: Stream, window: int, earlier: Seal | None, engine: Engin
 
 
 def _events_at(stream: Stream, window: int, earlier: Seal | None, engine: Engine) -> bytes:
-    checkpoints = event_checkpoints.Checkpoints(stream.lake)
+    checkpoints = event_checkpoints.checkpoints_of(stream.lake)
     if earlier and earlier.has_events:
-        checkpoints.save(
-            Grid.of(stream.settings.topics).first_from(earlier.before),
-            earlier.state_file(stream.lake, "events").read_bytes(),
-        )
+        sealed_at = Grid.of(stream.settings.topics).first_from(earlier.before)
+        checkpoints.restore(sealed_at, earlier.state_file(stream.lake, "events"))
     start = checkpoints.latest(window)
     plan = plan_events(stream)
     made = replay(stream, plan.timeline, plan.windows.filter(pl.col("window") < window), start, engine).checkpoints
-    return made[max(made)] if made else event_checkpoints.pack(checkpoints.load(start))
+    return made[max(made)] if made else event_checkpoints.pack(event_checkpoints.load(stream.lake, start))

@@ -11,7 +11,7 @@ from groundswell.lake.files import remove_tree
 from groundswell.lake.layout import ABANDONED_AFTER, OWN_FOLDERS
 from groundswell.ops.maintenance.change_log import ChangeLog
 from groundswell.ops.maintenance.delta_files import History, store_tables
-from groundswell.ops.maintenance.locks import READING, fetching_leases, staged_runs, wait_for_leases
+from groundswell.ops.maintenance.locks import fetching_leases, reading_leases, staged_runs, wait_for_leases
 
 Haste = Literal["after grace", "after running work", "at once"]
 # Long enough for a reader that has just listed a log to read it.
@@ -53,7 +53,7 @@ def _wait_for_readers(lakes: list[Lake], histories: list[History], haste: Haste)
         history.checkpoint()
     settled_at = time.monotonic() + SETTLING_SECONDS
     for lake in lakes:
-        wait_for_leases(lake, READING if haste == "after grace" else [*READING, *fetching_leases(lake)])
+        wait_for_leases(lake, reading_leases() + ([] if haste == "after grace" else fetching_leases(lake)))
     if shortened and haste != "at once":
         time.sleep(max(settled_at - time.monotonic(), 0))
 

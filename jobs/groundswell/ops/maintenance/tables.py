@@ -18,8 +18,7 @@ from groundswell.ops.maintenance.change_log import ChangeLog
 from groundswell.ops.maintenance.erased import Erased
 from groundswell.ops.maintenance.locks import between_stages
 from groundswell.ops.maintenance.rows import cleaned, telling_columns
-from groundswell.runtime.stamps import stamp_in
-from groundswell.stages.collections.state import read_state, write_state
+from groundswell.stages.collections.state import outdate_lists
 
 
 def erase_stored_rows(lake: Lake, erased: Erased, change_log: ChangeLog) -> None:
@@ -80,10 +79,7 @@ def _outdate_lists(lake: Lake, collections: set[str]) -> None:
         for name in sealed:
             seal.collections[name]["lists"] = {}
         write_seal(lake, seal)
-    if known := collections & (state := read_state(lake)).keys():
-        for name in known:
-            state[name].lists.clear()
-        write_state(lake, state)
+    outdate_lists(lake, collections)
 
 
 def _tables(storage: str) -> list[str]:
@@ -101,5 +97,5 @@ def _n_erased_in(path: Path, table: str, erased: Erased) -> int:
 
 
 def _rewrite(path: Path, erased: Erased) -> None:
-    """A stage's stamps are kept, and so is a file with no rows left, since the stage may still count on it."""
-    write_slice(cleaned(read_slice(path), erased)[0], path, stamp_in(path))
+    """A file with no rows left is kept, since the stage may still count on it."""
+    write_slice(cleaned(read_slice(path), erased)[0], path)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import polars as pl
 
@@ -13,9 +13,8 @@ from groundswell.lake.query.tables import read_table
 from groundswell.lake.streams import Stream
 from groundswell.sources.health import status
 from groundswell.stages.topics.holding import findings
-from groundswell.times import Period
+from groundswell.times import DAY, Period
 
-DAY = timedelta(days=1)
 # The other stages have a ledger row for each day.
 BY_WINDOW = ("topics", "stories", "events")
 LEADING_TAGS = 5

@@ -17,8 +17,8 @@ from groundswell.lake.query.tables import open_for_reading, read_table
 from groundswell.lake.streams import Stream
 from groundswell.lake.timings import last_runs
 from groundswell.sources.health import status
-from groundswell.stages.collections.state import midnight
 from groundswell.stages.topics.holding import held_windows
+from groundswell.times import midnight
 
 MEANINGS = {
     "metrics_timestamp_seconds": "When these metrics were read from the lake.",

@@ -20,14 +20,14 @@ from groundswell.stages.collections.method.areas import Area
 from groundswell.stages.collections.method.classes import parent_rows
 from groundswell.stages.collections.method.membership import Circumstances, Membership, event_members, members
 from groundswell.stages.collections.method.terms import Terms
-from groundswell.stages.collections.plan import DAY, Collection
+from groundswell.stages.collections.plan import Collection
 from groundswell.stages.collections.spells import by_voices
-from groundswell.stages.collections.state import Day, midnight, staged_file
+from groundswell.stages.collections.state import Day, staged_file
 from groundswell.text.places import geocode
 from groundswell.text.queries.literals import literals_in
 from groundswell.text.queries.query import Query
 from groundswell.text.tags.arrays import Flags, Ints
-from groundswell.times import Period
+from groundswell.times import DAY, Period, midnight
 
 
 @dataclass(frozen=True)

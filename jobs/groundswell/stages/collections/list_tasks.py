@@ -25,15 +25,15 @@ from groundswell.stages.collections.links.sightings import addressed, in_found_l
 from groundswell.stages.collections.method.areas import Area
 from groundswell.stages.collections.method.matching import share_in
 from groundswell.stages.collections.method.opening import Row, end_of
-from groundswell.stages.collections.plan import DAY, Collection
+from groundswell.stages.collections.plan import Collection
 from groundswell.stages.collections.spells import by_voices
-from groundswell.stages.collections.state import Made, midnight, staged_file
+from groundswell.stages.collections.state import Made, staged_file
 from groundswell.stages.stories.leads import first_reports
 from groundswell.text.places import distance_km, place_named
 from groundswell.text.urls import post_links
 from groundswell.text.urls.domains import domains
 from groundswell.text.urls.words import address_words
-from groundswell.times import ALL_TIME, Period
+from groundswell.times import ALL_TIME, DAY, Period, midnight
 
 MOST_WORDS = 30
 PLACE_SAMPLE = 200

@@ -1,29 +1,30 @@
 """Decides which days of which collections are out of date. It reads no post's text."""
 
-import hashlib
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
 
-from groundswell.lake.contents import version_of, versions_by_folder
+from groundswell.hashing import digest, stable_hash
+from groundswell.lake.contents import version_of
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.layout import day_of
 from groundswell.lake.posts import AMBIENT
-from groundswell.lake.query.tables import read_table, table_files
+from groundswell.lake.query.tables import read_table
 from groundswell.lake.seal import read_seal
 from groundswell.lake.streams import Stream
+from groundswell.runtime import fingerprints
+from groundswell.runtime.records import Records
 from groundswell.stages.collections.method.opening import Row, end_of
 from groundswell.stages.collections.spells import read_spells, within
-from groundswell.stages.collections.state import Made, midnight, read_state
+from groundswell.stages.collections.state import STAGE, Made, made_by_name
 from groundswell.stages.topics.holding import held_steps
 from groundswell.text.strays import possible_days, usual_days
 from groundswell.text.urls.crawl import ADDRESS_REVISION
-from groundswell.times import Grid, Period
-
-DAY = timedelta(days=1)
+from groundswell.times import DAY, Grid, Period, midnight
 
 
 @dataclass(frozen=True)
@@ -66,10 +67,11 @@ class Collection:
 @dataclass(frozen=True)
 class Plan:
     stream: Stream
+    records: Records
     collections: list[Collection]
     post_files: dict[date, list[Path]]
     store_version: int
-    story_stamps: dict[date, list[object]]
+    stories: dict[date, list[str]]
     post_versions: dict[date, str]
     held: list[int]
     """The steps whose posts a gate holds."""
@@ -87,14 +89,18 @@ class Plan:
         for day, version in sorted(collection.days.items()):
             # A tracked author's links may come on a day with no members.
             if n_posts[day] or collection.spells.height:
-                chain = digest(chain, version, self.story_stamps.get(day))
+                chain = digest(chain, version, self.stories.get(day))
             if day in dated:
                 versions[day] = chain
         newest = max(versions, default=(collection.opening["since"] or collection.opening["opened_at"]).date())
         versions[newest] = digest(chain, collection.link_inputs)
         return dict(list(versions.items())[-self.stream.settings.collections.history_days :])
 
-    def is_stale(self, collection: Collection) -> bool:
+    @cached_property
+    def stale(self) -> list[Collection]:
+        return list(filter(self._is_stale, self.collections))
+
+    def _is_stale(self, collection: Collection) -> bool:
         if collection.stale_days or collection.days.keys() != collection.made.days.keys():
             return True
         n_posts = {day: made.n_posts for day, made in collection.made.days.items()}
@@ -104,18 +110,16 @@ class Plan:
 def plan_collections(stream: Stream, openings: list[Row], period: Period) -> Plan:
     """A collection is only of use whole, so `period` says how far to go and not where to begin."""
     lake = stream.lake
-    stored = StoreTable(stream.posts_lake, "posts")
-    store_version, files = stored.snapshot()
+    store_version, files = StoreTable(stream.posts_lake, "posts").snapshot()
     post_files = defaultdict(list)
     for path in files:
         post_files[day_of(path)].append(path)
-    versions, seal = versions_by_folder(stored, files), read_seal(lake)
-    posts = {day: versions[paths[0].parent.name] for day, paths in post_files.items()}
-    posts |= seal.post_days if seal else {}
-    state, events = read_state(lake), read_table(lake, "events")
+    posts, seal = fingerprints.of_posts(stream, files), read_seal(lake)
+    records, events = Records(lake, STAGE), read_table(lake, "events")
+    state = made_by_name(records.known)
     tracked = events.filter(opened_by="posts").select("event_id", whole=pl.concat_list("event_id", "merged_into"))
     parts = dict(tracked.explode("whole").drop_nulls().group_by("whole").agg(pl.col("event_id").sort()).iter_rows())
-    event_posts, grid = _stamps(table_files(lake, "event_posts")), Grid.of(stream.settings.topics)
+    event_posts, grid = fingerprints.by_day(lake, "event_posts"), Grid.of(stream.settings.topics)
     held: defaultdict[date, list[int]] = defaultdict(list)
     for step in (all_held := held_steps(stream)):
         start = grid.start_time(step)
@@ -125,7 +129,7 @@ def plan_collections(stream: Stream, openings: list[Row], period: Period) -> Pla
     n_replies = {(name, day): n for name, day, n in found.group_by("collection", "day").len().iter_rows()}
     linked_days = dict(found.filter(relation="linked").group_by("collection").agg(pl.col("day").sort()).iter_rows())
     found_links = StoreTable(lake, "found_links").scan().group_by("collection")
-    links = dict(found_links.agg(pl.struct(pl.all()).hash().sum()).collect().iter_rows())
+    links = dict(found_links.agg(stable_hash(pl.struct(pl.all()).struct.json_encode()).sum()).collect().iter_rows())
     fetched = [version_of(StoreTable(lake, table)) for table in ("resolutions", "sites")]
     all_spells = read_spells(lake)
 
@@ -166,19 +170,5 @@ def plan_collections(stream: Stream, openings: list[Row], period: Period) -> Pla
         link_inputs = digest(row, links.get(name), linked, limits, None if span.end else fetched, ADDRESS_REVISION)
         collections.append(Collection(row, event_ids, days, made, link_inputs, spells))
     files_by_day = {day: post_files.get(day, []) for day in posts}
-    return Plan(
-        stream, collections, files_by_day, store_version, _stamps(table_files(lake, "stories")), posts, all_held
-    )
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:15]
-
-
-def _stamps(files: list[Path]) -> dict[date, list[object]]:
-    """A result file is only ever replaced whole, so its size and time tell whether it changed."""
-    stamps: dict[date, list[object]] = defaultdict(list)
-    for path in files:
-        status = path.stat()
-        stamps[day_of(path)].append((status.st_size, status.st_mtime_ns))
-    return dict(stamps)
+    stories = fingerprints.by_day(lake, "stories") if collections else {}
+    return Plan(stream, records, collections, files_by_day, store_version, stories, posts, all_held)

@@ -1,12 +1,19 @@
-"""Where the stage's files are, and what it remembers of the inputs that they were made from."""
+"""Where the stage's files are, and what the ledger says that they were made from."""
 
-from datetime import UTC, date, datetime
+import json
+from collections import defaultdict
+from collections.abc import Mapping
+from datetime import date
 from pathlib import Path
 
-from pydantic import BaseModel, TypeAdapter
+import polars as pl
+from pydantic import BaseModel
 
 from groundswell.lake import Lake
-from groundswell.lake.files import replacing
+from groundswell.lake.ledger import Ledger
+from groundswell.runtime.records import Key, Record
+
+STAGE = "collections"
 
 
 class Day(BaseModel):
@@ -22,22 +29,30 @@ class Made(BaseModel):
     lists: dict[date, str] = {}
     """The version of each day's candidates."""
 
-
-STATE = TypeAdapter(dict[str, Made])
-
-
-def read_state(lake: Lake) -> dict[str, Made]:
-    path = _state_file(lake)
-    return STATE.validate_json(path.read_bytes()) if path.exists() else {}
+    def records(self, name: str) -> dict[Key, Record]:
+        records = {day: made.model_dump() for day, made in self.days.items()}
+        for day, version in self.lists.items():
+            records.setdefault(day, {})["list"] = version
+        return {Key(day, name): record for day, record in records.items()}
 
 
-def write_state(lake: Lake, state: dict[str, Made]) -> None:
-    with replacing(_state_file(lake)) as draft:
-        draft.write_bytes(STATE.dump_json(state))
+def made_by_name(records: Mapping[Key, Record]) -> dict[str, Made]:
+    made = defaultdict[str, Made](Made)
+    for (day, name), record in records.items():
+        if "version" in record:
+            made[name].days[day] = Day.model_validate(record)
+        if "list" in record:
+            made[name].lists[day] = record["list"]
+    return dict(made)
 
 
-def slice_file(lake: Lake, table: str, collection: str, day: date) -> Path:
-    return lake.folder("tables", table) / f"date={day}" / f"{collection}.parquet"
+def outdate_lists(lake: Lake, names: set[str]) -> None:
+    """The next run makes these collections' candidates again. The caller holds the stage's lease."""
+    ledger = Ledger(lake, STAGE)
+    rows = ledger.read().drop_nulls("partitions")
+    days = [json.loads(text) for text in rows["partitions"]]
+    if [day[name].pop("list") for day in days for name in names & day.keys() if "list" in day[name]]:
+        ledger.record(rows.with_columns(partitions=pl.Series([json.dumps(day, sort_keys=True) for day in days])))
 
 
 def slice_files(lake: Lake, table: str, collection: str) -> list[Path]:
@@ -51,11 +66,3 @@ def collections_file(lake: Lake) -> Path:
 
 def staged_file(folder: Path, table: str, collection: str, day: date) -> Path:
     return folder / table / f"date={day}" / f"{collection}.parquet"
-
-
-def midnight(day: date) -> datetime:
-    return datetime(day.year, day.month, day.day, tzinfo=UTC)
-
-
-def _state_file(lake: Lake) -> Path:
-    return lake.folder("cache", "collections") / "state.json"

@@ -1,7 +1,5 @@
 """Saved states of tracking, from which a replay starts. They thin out with age, so a lake keeps a few dozen."""
 
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, get_origin
 
 import numpy as np
@@ -10,7 +8,7 @@ import zstandard
 from msgspec import msgpack
 
 from groundswell.lake import Lake
-from groundswell.lake.files import replacing
+from groundswell.runtime.checkpoints import Checkpoints
 from groundswell.stages.events.method.state import State
 
 # Raise this when a release changes what tracking gives or a checkpoint holds. It then starts from the first window.
@@ -44,35 +42,9 @@ def boundaries(end: int) -> set[int]:
     return {(end // size - back) * size for size in (THINNING**power for power in range(12)) for back in (0, 1, 2)}
 
 
-@dataclass(frozen=True)
-class Checkpoints:
-    """The one named for a window holds the state after every earlier window."""
+def checkpoints_of(lake: Lake) -> Checkpoints:
+    return Checkpoints(lake.folder("store", "event_checkpoints"), "", f".v{REVISION}")
 
-    lake: Lake
 
-    def latest(self, at_most: int) -> int | None:
-        return max((window for window in self._windows() if window <= at_most), default=None)
-
-    def load(self, window: int | None) -> State:
-        return unpack(b"" if window is None else self._file(window).read_bytes())
-
-    def save(self, window: int, packed: bytes) -> None:
-        with replacing(self._file(window)) as draft:
-            draft.write_bytes(packed)
-
-    def drop_after(self, window: int | None) -> None:
-        self.keep_only({each for each in self._windows() if window is not None and each <= window})
-
-    def keep_only(self, wanted: set[int]) -> None:
-        for window in sorted(set(self._windows()) - wanted, reverse=True):
-            self._file(window).unlink()
-
-    @property
-    def _folder(self) -> Path:
-        return self.lake.folder("store", "event_checkpoints")
-
-    def _file(self, window: int) -> Path:
-        return self._folder / f"{window}.v{REVISION}"
-
-    def _windows(self) -> list[int]:
-        return [int(path.stem) for path in self._folder.glob(f"*.v{REVISION}")]
+def load(lake: Lake, window: int | None) -> State:
+    return unpack(b"" if window is None else checkpoints_of(lake).file(window).read_bytes())

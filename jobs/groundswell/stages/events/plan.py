@@ -10,15 +10,18 @@ from groundswell.lake.ledger import Ledger
 from groundswell.lake.seal import read_seal
 from groundswell.lake.streams import Stream
 from groundswell.lake.timeline import Timeline
-from groundswell.stages.events.checkpoints import REVISION, Checkpoints
+from groundswell.stages.events.checkpoints import REVISION, checkpoints_of
 from groundswell.stages.topics.holding import held_steps
-from groundswell.times import Grid
+from groundswell.times import ALL_TIME, Grid, Period
 
 STAGE = "events"
 
 
 @dataclass(frozen=True)
 class Plan:
+    stream: Stream
+    period: Period
+    """That of the run. Only a dry run needs it, to foresee the topics."""
     timeline: Timeline
     windows: pl.DataFrame
     """Every step up to the last that topics have reached, with its `n_posts` and its `input_version` for events."""
@@ -34,7 +37,7 @@ class Plan:
         return None if is_all else int(self.changed["window"][0])
 
 
-def plan_events(stream: Stream) -> Plan:
+def plan_events(stream: Stream, period: Period = ALL_TIME) -> Plan:
     grid, seal = Grid.of(stream.settings.topics), read_seal(stream.lake)
     timeline = Timeline.of(stream.posts_lake, grid)
     windows = _windows(stream, timeline)
@@ -60,12 +63,10 @@ def plan_events(stream: Stream) -> Plan:
     compared = windows.join(before, on="window_start", how="left", maintain_order="left")
     changed = compared.select("window", reason=reason).drop_nulls("reason")
     if seal and seal.has_events:
-        first, checkpoints = grid.first_from(seal.before), Checkpoints(stream.lake)
-        changed = changed.filter(pl.col("window") >= first)
-        # A replay from an earlier checkpoint would miss the expired posts.
-        if changed.height and (checkpoints.latest(changed["window"][0]) or first - 1) < first:
-            checkpoints.save(first, seal.state_file(stream.lake, STAGE).read_bytes())
-    return Plan(timeline, windows, changed, starts_anew)
+        changed = changed.filter(pl.col("window") >= (first := grid.first_from(seal.before)))
+        if changed.height:
+            checkpoints_of(stream.lake).restore(first, seal.state_file(stream.lake, STAGE))
+    return Plan(stream, period, timeline, windows, changed, starts_anew)
 
 
 def _windows(stream: Stream, timeline: Timeline) -> pl.DataFrame:

@@ -8,7 +8,7 @@ from groundswell.lake.streams import Stream
 from groundswell.lake.timeline import Timeline
 from groundswell.progress import progress
 from groundswell.runtime.engines import Engine
-from groundswell.stages.events.checkpoints import Checkpoints, boundaries, pack
+from groundswell.stages.events.checkpoints import boundaries, load, pack
 from groundswell.stages.events.method.state import Subject
 from groundswell.stages.events.method.tracker import Tracker
 from groundswell.stages.events.reading import SampleTask, plan_sampling
@@ -33,7 +33,7 @@ class Replay:
 
 def replay(stream: Stream, timeline: Timeline, all_windows: pl.DataFrame, start: int | None, engine: Engine) -> Replay:
     windows = all_windows if start is None else all_windows.filter(pl.col("window") >= start)
-    tracker = Tracker(timeline.grid, stream.settings.events, Checkpoints(stream.lake).load(start))
+    tracker = Tracker(timeline.grid, stream.settings.events, load(stream.lake, start))
     inherited = {subject.event_id: subject.onset for subject in tracker.state.subjects}
     checkpoints: dict[int, bytes] = {}
     end = windows["window"][-1] + 1 if windows.height else 0

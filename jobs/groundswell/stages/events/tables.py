@@ -16,7 +16,7 @@ from groundswell.stages.events.history import history
 from groundswell.stages.events.method.moment import Claim
 from groundswell.stages.events.reading import MEMBERS, ClaimTask, plan_claiming
 from groundswell.stages.events.replay import Replay
-from groundswell.times import EPOCH, Grid, Period
+from groundswell.times import EPOCH, Grid, Period, midnight
 
 MEMBER = ["event_id", *KEY]
 
@@ -35,7 +35,7 @@ def revised_tables(stream: Stream, timeline: Timeline, replay: Replay, engine: E
     # A claim reaches back a day, and an inherited event's facts come from all its posts.
     reach = 0 if replay.start is None else replay.start - replay.tracker.day - grid.span
     near, far = (
-        _midnight(start if is_anew else grid.start_time(step))
+        midnight((start if is_anew else grid.start_time(step)).date())
         for step in (reach, min([reach, *replay.inherited.values()]))
     )
 
@@ -59,10 +59,6 @@ def revised_tables(stream: Stream, timeline: Timeline, replay: Replay, engine: E
         "events": events,
     }
     return Tables(rows, dict.fromkeys(rows, near.date()) | {"events": date.min})
-
-
-def _midnight(time: datetime) -> datetime:
-    return time.replace(hour=0, minute=0, second=0, microsecond=0)
 
 
 def _claimed(stream: Stream, timeline: Timeline, replay: Replay, engine: Engine) -> pl.DataFrame:

@@ -1,79 +1,55 @@
-"""Describes each collection's changed days on an engine, gates the three tables, and puts them in place."""
+"""Describes each day's seeds of each collection."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
-from groundswell.errors import GateError
-from groundswell.lake.gates import Evidence, check, evidence, warm_up
-from groundswell.lake.results import day_start, write_slice
+from groundswell.hashing import digest
+from groundswell.lake.contracts import contract
+from groundswell.lake.layout import day_of
+from groundswell.lake.results import ResultTable, read_slice
 from groundswell.lake.streams import Stream
-from groundswell.runtime.daily import DailyTable, digest, map_by_collection, work_on
-from groundswell.runtime.engines import Engine
-from groundswell.runtime.work import Work
-from groundswell.stages.profiles.slices import TABLES, Slice, orphans, slices_of
+from groundswell.runtime import fingerprints
+from groundswell.runtime.partitions import Output, Partition, PartitionedStage
+from groundswell.stages.profiles.inputs import archive_states, seeds_with_pages
+from groundswell.stages.profiles.method.classes import by_post_class
+from groundswell.stages.profiles.method.describing import describe
 from groundswell.text.counts import counted
-from groundswell.times import Period
-
-STAGE = "profiles"
-Proofs = dict[str, Evidence]
+from groundswell.times import midnight
 
 
-class ProfileTables(DailyTable):
-    def publish_all(self, drafts: Mapping[Path, Path], proofs: Sequence[Proofs], gone: list[Path], run_id: str) -> None:
-        """All three tables pass their gates before any is put in place."""
-        try:
-            for table in TABLES[:-1]:
-                check(self.lake, table, [proof[table] for proof in proofs])
-        except GateError as error:
-            report = error.report.relative_to(self.lake.root).as_posix() if error.report else None
-            self._record(set(map(day_start, drafts)), run_id=run_id, state="failed", gate="failed", gate_report=report)
-            raise
-        self.publish(drafts, [proof[STAGE] for proof in proofs], gone, run_id)
+class Profiles(PartitionedStage[Partition]):
+    name, needs, tables = "profiles", ("seeds",), ("profiles", "profile_counts", "post_classes")
+
+    def settings(self, stream: Stream) -> str:
+        return stream.settings.profiles.model_dump_json()
+
+    def partitions(self, stream: Stream) -> Iterator[Partition]:
+        lake = stream.lake
+        rankings, lists = (fingerprints.of_files(lake, table) for table in ("seeds", "candidates"))
+        latest, states = {path.stem: path for path in rankings}, archive_states(lake)
+        for path, seeds in rankings.items():
+            if not (candidates := lists.get(ResultTable(lake, "candidates").partition(day_of(path), path.stem))):
+                continue
+            inputs = {"seeds": digest(seeds, candidates)}
+            # Later lookups do not outdate a past day.
+            if latest[path.stem] == path:
+                own = states.join(read_slice(path, ["url"]), on="url", how="semi") if states.height else states
+                inputs["lookups"] = digest(own.sort("url").write_csv())
+            yield Partition(day_of(path), path.stem, inputs)
+
+    def outputs(self, stream: Stream, batch: Sequence[Partition]) -> Iterator[Output]:
+        settings, states = stream.settings.profiles, archive_states(stream.lake)
+        for each in batch:
+            links = seeds_with_pages(stream, each.day, each.name, states)
+            profile = describe(links, settings.top_ngrams)
+            parts = (profile.summary, profile.counts, by_post_class(links, settings.relevant_above))
+            key = {"collection": pl.lit(each.name), "date": pl.lit(midnight(each.day))}
+            tables = zip(self.tables, parts, strict=True)
+            yield {table: contract(table).conform(rows.with_columns(**key)) for table, rows in tables}
+
+    def describe(self, n_rows: Mapping[str, int]) -> str:
+        return f"described {counted(len(n_rows), 'collection')}."
 
 
-def pending(stream: Stream, period: Period) -> list[Work]:
-    gone = {(path.parent.name, path.name): (path, "seeds removed") for path in orphans(stream.lake)}
-    return work_on([*((each.seeds, each.why_pending()) for each in slices_of(stream, period)), *gone.values()])
-
-
-def advance(stream: Stream, period: Period, engine: Engine) -> str:
-    with stream.lake.lease(STAGE):
-        stale, gone = [each for each in slices_of(stream, period) if each.why_pending()], orphans(stream.lake)
-        if stale or gone:
-            _publish(stream, stale, gone, engine)
-        else:
-            _tables(stream).settle()
-    if not stale:
-        return "Profiles: removed those whose seeds are gone." if gone else "Profiles: nothing to describe."
-    return f"Profiles: the gate passed; described {counted(len({each.collection for each in stale}), 'collection')}."
-
-
-def describe_slice(task: tuple[Slice, Path]) -> Proofs:
-    """A table with no rows gets an empty file, so that no older day stands for it."""
-    each, folder = task
-    stamp, tables = each.stamp(), each.tables()
-    for table, rows in tables.items():
-        write_slice(rows, folder / f"{table}.parquet", stamp)
-    return {table: evidence(table, rows) for table, rows in tables.items()}
-
-
-def _publish(stream: Stream, stale: list[Slice], gone: list[Path], engine: Engine) -> None:
-    warm_up()
-    with stream.lake.staging(is_local=engine.is_local) as staging:
-        tasks = [(each, staging / str(number)) for number, each in enumerate(stale)]
-        names = [each.collection for each in stale]
-        proofs = map_by_collection(engine, describe_slice, tasks, names, "Describing collections")
-        drafts = {each.file(table): folder / f"{table}.parquet" for each, folder in tasks for table in TABLES}
-        _tables(stream).publish_all(drafts, proofs, gone, staging.name)
-
-
-def _tables(stream: Stream) -> ProfileTables:
-    return ProfileTables(stream.lake, STAGE, stream.settings.profiles, _totals)
-
-
-def _totals(files: list[Path]) -> dict[str, int]:
-    stamps = [pl.read_parquet_metadata(path) for path in files]
-    inputs = "".join(stamp["seeds"] + stamp.get("lookups", "") for stamp in stamps)
-    return {"input_version": int(digest(inputs.encode()), 16)}
+STAGE = Profiles()

@@ -9,7 +9,6 @@ import polars as pl
 from groundswell.lake.layout import day_of
 from groundswell.lake.posts import KEY
 from groundswell.lake.results import read_slice
-from groundswell.runtime.stamps import state_of
 from groundswell.stages.collections.links.joins import with_matches
 
 
@@ -26,9 +25,6 @@ class Voices:
             return [path for path in files.get(candidates.stem, []) if day_of(path) <= day_of(candidates)]
 
         return cls(next(reversed(so_far(rankings)), None), so_far(members))
-
-    def stamp(self) -> str:
-        return state_of(self.ranking) if self.ranking else ""
 
     def with_prominence(self, candidates: pl.DataFrame) -> pl.DataFrame:
         """By rank, since each method has its own scale. A lone author has nobody to be compared with."""

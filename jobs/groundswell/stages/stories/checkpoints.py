@@ -1,4 +1,4 @@
-"""The detector's state before a window. Checkpoints are a cache: without one, the stream is replayed from its start."""
+"""The detector's state before a window."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,15 +9,12 @@ import numpy as np
 import polars as pl
 
 from groundswell.config.stories import StorySettings
-from groundswell.lake import Lake
 from groundswell.lake.contracts import contract
 from groundswell.stages.stories.method.detector import Detector
 from groundswell.stages.stories.method.frequencies import Frequencies
 from groundswell.stages.stories.method.saved import Saved
 from groundswell.stages.stories.method.source_rank import LINKS
 
-# Raise this when the state's layout or meaning changes.
-FORMAT = 2
 FIRST_POST = ["story_id", "id", "source", "created_at"]
 
 
@@ -60,23 +57,6 @@ class State:
                 firsts=_as_bytes(self.firsts),
                 links=_as_bytes(self.links),
             )
-
-
-class Checkpoints:
-    def __init__(self, lake: Lake, basis: str) -> None:
-        self._folder = lake.folder("cache", "stories")
-        self._prefix = f"{FORMAT}-{basis}_"
-
-    def file(self, window: int) -> Path:
-        return self._folder / f"{self._prefix}{window}.npz"
-
-    def up_to(self, window: int) -> list[int]:
-        stored = (int(path.stem.removeprefix(self._prefix)) for path in self._folder.glob(f"{self._prefix}*.npz"))
-        return sorted(each for each in stored if each <= window)
-
-    def keep_only(self, windows: Iterable[int]) -> None:
-        for path in set(self._folder.glob("*.npz")) - set(map(self.file, windows)):
-            path.unlink()
 
 
 def worth_keeping(windows: Iterable[int]) -> set[int]:

@@ -14,12 +14,12 @@ from groundswell.lake.delta import StoreTable
 from groundswell.lake.gates import Evidence, evidence
 from groundswell.progress import progress
 from groundswell.runtime.engines import Engine
-from groundswell.stages.stories.checkpoints import Checkpoints, State, worth_keeping
+from groundswell.stages.stories.checkpoints import State, worth_keeping
 from groundswell.stages.stories.embeddings import model_files
 from groundswell.stages.stories.method.documents import telling_words
 from groundswell.stages.stories.method.frequencies import Frequencies
 from groundswell.stages.stories.method.reference import Reference
-from groundswell.stages.stories.plan import Plan
+from groundswell.stages.stories.plan import Plan, checkpoints_of
 from groundswell.stages.stories.reference import load_reference
 from groundswell.stages.stories.rows import current_tables, ledger_counts, story_rows
 from groundswell.stages.stories.tasks import Prepared, prepare, search_partitions
@@ -31,7 +31,7 @@ TELLING_WORDS = 6
 
 
 @dataclass
-class Computed:
+class Detected:
     windows: pl.DataFrame
     """Those of the plan that were computed. With `counts`, they become ledger rows."""
     is_from_start: bool
@@ -44,12 +44,12 @@ class Computed:
     current: dict[str, pl.DataFrame] = field(default_factory=dict)
 
 
-def compute(plan: Plan, first: int, engine: Engine, folder: Path) -> Computed:
+def compute(plan: Plan, first: int, engine: Engine, folder: Path) -> Detected:
     """From the latest checkpoint that is not after window `first`."""
     settings, grid = plan.stream.settings.stories, plan.timeline.grid
     if settings.embeddings:
         model_files(settings.embedding_model)
-    checkpoints = Checkpoints(plan.stream.lake, plan.basis)
+    checkpoints = checkpoints_of(plan.stream.lake, plan.basis)
     usable = checkpoints.up_to(first)
     state = State.load(checkpoints.file(usable[-1]), settings) if usable else State.fresh(settings)
     windows = plan.between(usable[-1] if usable else plan.windows["window"][0])
@@ -60,7 +60,7 @@ def compute(plan: Plan, first: int, engine: Engine, folder: Path) -> Computed:
     waves = _waves(windows.filter(pl.col("n_posts") > 0), breaks)
     weights = load_reference(plan, engine, folder) if settings.method == "okapi" and waves else state.frequencies
     kept = worth_keeping([*usable, *(last + 1 for _, last in waves)])
-    computed = Computed(windows, not usable, kept - {last + 1 for _, last in waves})
+    found = Detected(windows, not usable, kept - {last + 1 for _, last in waves})
 
     prepared = prepare([plan.timeline.posts_of(*wave) for wave in waves], settings, engine, folder)
     with progress("Stories", int(windows["n_posts"].sum()), "posts") as advance:
@@ -70,17 +70,17 @@ def compute(plan: Plan, first: int, engine: Engine, folder: Path) -> Computed:
             rows = _detect(next(prepared), weights, state, plan, engine, folder)
             table = contract("stories").conform(rows)
             for (slice_start,), own in table.group_by(plan.slice_start, maintain_order=True):
-                parts = computed.parts.setdefault(slice_start, [])
+                parts = found.parts.setdefault(slice_start, [])
                 parts.append(folder / f"{uuid4().hex}.arrow")
                 own.write_ipc(parts[-1])
-            computed.evidence.append(evidence("stories", table))
-            computed.counts.append(ledger_counts(rows))
+            found.evidence.append(evidence("stories", table))
+            found.counts.append(ledger_counts(rows))
             if last + 1 in kept:
-                computed.new_checkpoints[last + 1] = folder / f"{last + 1}.npz"
-                state.save(computed.new_checkpoints[last + 1])
+                found.new_checkpoints[last + 1] = folder / f"{last + 1}.npz"
+                state.save(found.new_checkpoints[last + 1])
             advance(rows.height)
-    computed.current = current_tables(state)
-    return computed
+    found.current = current_tables(state)
+    return found
 
 
 def _waves(windows: pl.DataFrame, breaks: Ints) -> list[tuple[int, int]]:

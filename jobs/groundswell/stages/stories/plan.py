@@ -8,16 +8,19 @@ import numpy as np
 import polars as pl
 
 from groundswell.errors import SettingsError
-from groundswell.lake.files import copy
+from groundswell.lake import Lake
 from groundswell.lake.ledger import Ledger
 from groundswell.lake.seal import Seal, read_seal
 from groundswell.lake.streams import Stream
 from groundswell.lake.timeline import Timeline
+from groundswell.runtime.checkpoints import Checkpoints
 from groundswell.text.strays import possible_days
 from groundswell.times import Grid, Ints, Period
 
 STAGE = "stories"
 REFERENCE_POSTS = 10_000
+# Raise this when the layout or meaning of the detector's state changes.
+STATE_FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -94,14 +97,15 @@ def plan_stories(stream: Stream, period: Period) -> Plan:
     return Plan(stream, timeline, basis, windows.drop("was", "had"), first, reached[-1] if len(reached) else 0)
 
 
-def restore_checkpoint(stream: Stream, seal: Seal, basis: str) -> None:
-    """Puts the seal's state among the checkpoints, because a replay from an earlier one would miss expired posts."""
-    from groundswell.stages.stories.checkpoints import Checkpoints  # It loads Numba.
+def checkpoints_of(lake: Lake, basis: str) -> Checkpoints:
+    return Checkpoints(lake.folder("cache", "stories"), f"{STATE_FORMAT}-{basis}_", ".npz")
 
+
+def restore_checkpoint(stream: Stream, seal: Seal, basis: str) -> None:
     if basis != seal.stories_basis:
         raise seal.refusal(stream.lake)
-    if not (file := Checkpoints(stream.lake, basis).file(grid_of(stream).first_from(seal.before))).exists():
-        copy(seal.state_file(stream.lake, STAGE), file)
+    window = grid_of(stream).first_from(seal.before)
+    checkpoints_of(stream.lake, basis).restore(window, seal.state_file(stream.lake, STAGE))
 
 
 def reference_steps(timeline: Timeline) -> Ints:

@@ -1,12 +1,15 @@
-"""The stories stage, as the command line and the DAG run it."""
+"""Tells each post whether it is the first of its story."""
+
+from pathlib import Path
 
 import polars as pl
 
-from groundswell.lake.gates import warm_up
+from groundswell.lake.gates import evidence
 from groundswell.lake.streams import Stream
 from groundswell.runtime.engines import Engine
-from groundswell.runtime.work import Work
-from groundswell.stages.stories.plan import STAGE, plan_stories
+from groundswell.runtime.publishing import Computed
+from groundswell.runtime.stage import SerialStage, Work
+from groundswell.stages.stories.plan import Plan, plan_stories
 from groundswell.text.counts import counted
 from groundswell.times import Period
 
@@ -17,32 +20,47 @@ SHED = {
 }
 
 
-def advance(stream: Stream, period: Period, engine: Engine) -> str:
-    stream.save_pin()
-    with stream.lake.lease(STAGE):
-        plan = plan_stories(stream, period)
-        if plan.first is None and plan.overdue.is_empty():
-            return "Stories: nothing to compute."
-        # Numba is slow to import, and a run with nothing to do should not wait for it.
-        from groundswell.stages.stories.compute import compute
-        from groundswell.stages.stories.publish import drop_deleted, publish
+class Stories(SerialStage[Plan]):
+    """Its method is imported late: Numba is slow to load, and a run with nothing to do should not wait for it."""
 
-        drop_deleted(plan)
+    name, tables = "stories", ("stories", "reading_queue", "source_ranks")
+
+    def plan(self, stream: Stream, period: Period) -> Plan:
+        return plan_stories(stream, period)
+
+    def plan_to_run(self, stream: Stream, period: Period) -> Plan:
+        stream.save_pin()
+        if (plan := self.plan(stream, period)).overdue.height:
+            from groundswell.stages.stories.slices import drop_deleted
+
+            drop_deleted(plan)
+        return plan
+
+    def work(self, plan: Plan) -> list[Work]:
+        """At most one entry, since all that follows a change is computed again."""
         if plan.first is None:
-            return "Stories: nothing to compute in this range. A run with no range takes in earlier changes."
-        warm_up()
-        with stream.lake.staging(is_local=engine.is_local) as folder:
-            return _describe(publish(plan, compute(plan, plan.first, engine, folder), folder))
+            return []
+        windows = plan.between(plan.first)
+        start, end = windows["window_start"][0], windows["window_start"][-1] + plan.timeline.grid.stride
+        return [Work(start, end, int(windows["n_posts"].sum()), windows["reason"][0])]
 
+    def describe_idle(self, plan: Plan) -> str:
+        if plan.overdue.is_empty():
+            return super().describe_idle(plan)
+        return "nothing to compute in this range. A run with no range takes in earlier changes."
 
-def pending(stream: Stream, period: Period) -> list[Work]:
-    """At most one entry, since all that follows a change is computed again."""
-    plan = plan_stories(stream, period)
-    if plan.first is None:
-        return []
-    windows = plan.between(plan.first)
-    start, end = windows["window_start"][0], windows["window_start"][-1] + plan.timeline.grid.stride
-    return [Work(start, end, int(windows["n_posts"].sum()), windows["reason"][0])]
+    def compute(self, plan: Plan, engine: Engine, folder: Path) -> Computed:
+        from groundswell.stages.stories.compute import compute
+        from groundswell.stages.stories.slices import drafted
+
+        assert plan.first is not None
+        found = compute(plan, plan.first, engine, folder)
+        rows = found.windows.with_columns(store_version=plan.timeline.store_version, settings=pl.lit(plan.basis))
+        if found.counts:
+            rows = rows.join(pl.concat(found.counts), on="window_start", how="left", maintain_order="left")
+        proofs = {"stories": found.evidence} | {table: [evidence(table, own)] for table, own in found.current.items()}
+        moves = drafted(plan, found, folder)
+        return Computed(plan.stream, folder, rows, proofs, moves, _describe(rows), starts_anew=found.is_from_start)
 
 
 def _describe(windows: pl.DataFrame) -> str:
@@ -50,6 +68,9 @@ def _describe(windows: pl.DataFrame) -> str:
     n_posts, n_first = total["n_posts"], total.get("n_first_stories", 0)
     shed = "".join(f", {total[name]:,} {what}" for name, what in SHED.items() if total.get(name))
     return (
-        f"Stories: {counted(n_posts, 'post')}, {n_first:,} of them first{shed}. "
+        f"{counted(n_posts, 'post')}, {n_first:,} of them first{shed}. "
         "The gate passed. `groundswell reading` lists the first stories."
     )
+
+
+STAGE = Stories()

@@ -1,5 +1,6 @@
 """Gates a staged run, and puts it in place."""
 
+from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
@@ -7,11 +8,12 @@ import polars as pl
 
 from groundswell.errors import GateError
 from groundswell.lake.files import replacing
-from groundswell.lake.gates import Evidence, check, evidence
+from groundswell.lake.gates import Evidence, evidence
 from groundswell.lake.ledger import Ledger
 from groundswell.lake.results import ResultTable
 from groundswell.lake.streams import PIN_LEASE, changed_meanwhile, read_pin, write_pin
 from groundswell.runtime.engines import Engine
+from groundswell.runtime.publishing import check_all, swap
 from groundswell.runtime.slice_updates import SliceUpdate, write_drafts
 from groundswell.stages.topics.cache import keep_counts
 from groundswell.stages.topics.holding import judge_staged
@@ -28,12 +30,8 @@ def gate_staged(staged: Staged, engine: Engine) -> None:
     """
     parts = [(table, path) for table in TABLES for path, _, _ in staged.parts(table)]
     found = engine.map(_evidence_of, parts, "Checking")
-    try:
-        for table in TABLES:
-            check(staged.lake, table, [each for each, part in zip(found, parts, strict=True) if part[0] == table])
-    except GateError as error:
-        _record_failure(staged, error)
-        raise
+    proofs = {table: [each for each, part in zip(found, parts, strict=True) if part[0] == table] for table in TABLES}
+    check_all(staged.lake, proofs, staged.ledger, partial(_record_failure, staged))
     with replacing(staged.verdicts) as draft:
         judge_staged(staged).write_ipc(draft)
 
@@ -41,7 +39,7 @@ def gate_staged(staged: Staged, engine: Engine) -> None:
 def publish(staged: Staged, engine: Engine) -> pl.DataFrame:
     """Replaces the staged windows, except those that are held or that another run has computed from newer posts.
 
-    Returns the ledger's new rows. Until then those windows read `interrupted`, so a crash leaves them pending.
+    Returns the ledger's new rows.
     """
     if not staged.verdicts.exists():
         raise GateError(f"Run {staged.folder.name} has not passed the gate.")
@@ -56,19 +54,15 @@ def publish(staged: Staged, engine: Engine) -> pl.DataFrame:
         recorded = staged.ledger.clear() if starts_anew else ledger.read()
         rows = _not_outdated(pl.read_ipc(staged.verdicts.read_bytes()), recorded)
         passed = rows.filter(gate="passed")
-        updates = _slice_updates(staged, passed, recorded)
-        write_drafts(updates, engine)
+        moves = write_drafts(_slice_updates(staged, passed, recorded), engine)
 
         if starts_anew:
             ledger.clear()
             published = {path for table in TABLES for path in ResultTable(lake, table).files()}
-            for path in published - {update.target for update in updates}:
+            for path in published - {move.target for move in moves}:
                 path.unlink()
             write_pin(lake, manifest.pin)
-        ledger.record(passed.with_columns(state=pl.lit("interrupted")))
-        for update in updates:
-            update.put_in_place()
-        ledger.record(rows)
+        swap(ledger, moves, passed, rows)
     keep_counts(lake, [staged.folder / "counts" / name for name in manifest.reusable_counts])
     return rows
 
@@ -86,16 +80,12 @@ def _not_outdated(rows: pl.DataFrame, recorded: pl.DataFrame) -> pl.DataFrame:
     return rows.join(newer, on="window_start", how="anti", maintain_order="left")
 
 
-def _record_failure(staged: Staged, error: GateError) -> None:
-    lake, ledger = staged.lake, Ledger(staged.lake, STAGE)
-    report = error.report and error.report.relative_to(lake.root).as_posix()
-    with lake.lease(PIN_LEASE):
+def _record_failure(staged: Staged, rows: pl.DataFrame) -> None:
+    ledger = Ledger(staged.lake, STAGE)
+    with staged.lake.lease(PIN_LEASE):
         # A failed experiment with other settings says nothing about the stream's own windows.
-        if read_pin(lake) in (None, staged.manifest.pin):
-            failed = {"state": pl.lit("failed"), "gate": pl.lit("failed"), "gate_report": pl.lit(report)}
-            ledger.record(
-                _not_outdated(staged.ledger, ledger.read()).drop("n_pairs", "n_topics").with_columns(**failed)
-            )
+        if read_pin(staged.lake) in (None, staged.manifest.pin):
+            ledger.record(_not_outdated(rows, ledger.read()).drop("n_pairs", "n_topics"))
 
 
 def _slice_updates(staged: Staged, taken: pl.DataFrame, recorded: pl.DataFrame) -> list[SliceUpdate]:

@@ -13,7 +13,7 @@ from groundswell.runtime.engines import open_engine
 from groundswell.stages.topics.bounds import BOUNDS, RELEASE
 from groundswell.stages.topics.holding import held_windows, raise_if_held
 from groundswell.stages.topics.plan import plan_topics
-from groundswell.stages.topics.stage import run_topics
+from groundswell.stages.topics.stage import STAGE as TOPICS
 from groundswell.times import ALL_TIME, Period
 
 
@@ -36,6 +36,8 @@ def release(settings: Settings, period: Period, reason: str | None, engine_name:
     stream = Stream.open(settings)
     plan = plan_topics(stream, period)
     windows = pl.concat([plan.pending, plan.held]).drop(*BOUNDS, *RELEASE).join(released, on="window_start")
-    rows = run_topics(replace(plan, pending=windows.sort("window")), open_engine(engine_name, settings))
+    rows = TOPICS.carry_out(
+        stream, replace(plan, pending=windows.sort("window")), open_engine(engine_name, settings)
+    ).rows
     raise_if_held(stream, period)
     return rows

@@ -1,6 +1,7 @@
 """Reads what a collection's authors are ranked by."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 import polars as pl
@@ -9,14 +10,17 @@ from groundswell.config.voices import Method
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.forgotten import without_forgotten
+from groundswell.lake.layout import day_of
 from groundswell.lake.posts import KEY, PostStore
-from groundswell.lake.results import day_start
-from groundswell.runtime.daily import DAY
+from groundswell.lake.query.tables import read_table
+from groundswell.lake.results import ResultTable, day_start
+from groundswell.lake.streams import Stream
 from groundswell.stages.collections.method.areas import Area
 from groundswell.stages.collections.method.opening import Row
 from groundswell.stages.voices.method.crowd import Crowd, Scene
 from groundswell.stages.voices.method.ranking import columns_needed
-from groundswell.times import ALL_TIME, Period
+from groundswell.text.strays import possible_days
+from groundswell.times import ALL_TIME, DAY, Period
 
 AUTHOR = ["source", "author"]
 
@@ -53,3 +57,17 @@ class Inputs:
         """Each file is opened once, because the collections stage may swap it meanwhile."""
         days = (pl.scan_parquet(path.read_bytes()) for path in self.member_files)
         return pl.concat(day.select(columns).collect() for day in days)
+
+
+def inputs_of(stream: Stream) -> dict[str, Inputs]:
+    """Of each collection that has posts."""
+    files = ResultTable(stream.lake, "collection_posts").by_name()
+    rows = {row["collection"]: row for row in read_table(stream.lake, "collections").to_dicts()}
+    names = sorted(rows.keys() & files.keys())
+    return {name: Inputs(stream.posts_lake, rows[name], _dated(files[name], rows[name]["start"])) for name in names}
+
+
+def _dated(files: list[Path], start: datetime | None) -> list[Path]:
+    """Without the days of stray dates."""
+    days = possible_days(filter(Period(start).touches, map(day_of, files)))
+    return [path for path in files if day_of(path) in days]

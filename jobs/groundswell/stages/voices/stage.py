@@ -1,65 +1,74 @@
-"""Ranks each changed collection's authors on an engine, gates the rankings, and puts them in place."""
+"""Ranks each collection's authors, as of each of its last days."""
 
-from functools import partial
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
 
 import polars as pl
 
-from groundswell.lake.gates import Evidence, evidence, warm_up
-from groundswell.lake.results import day_start, write_slice
+from groundswell.hashing import digest, stable_hash
+from groundswell.lake.contents import version_of
+from groundswell.lake.delta import StoreTable
+from groundswell.lake.forgotten import ASKED, Forgotten
+from groundswell.lake.layout import day_of
+from groundswell.lake.posts import PostStore
 from groundswell.lake.streams import Stream
-from groundswell.runtime.daily import DAY, DailyTable, digest, ranked, work_on
-from groundswell.runtime.engines import Engine
-from groundswell.runtime.work import Work
+from groundswell.runtime import fingerprints
+from groundswell.runtime.partitions import Output, Partition, PartitionedStage
+from groundswell.stages.voices.inputs import Inputs, inputs_of
 from groundswell.stages.voices.method.ranking import rank_voices
-from groundswell.stages.voices.plan import CHANGES, Slice, Task, plan_voices
-from groundswell.times import Period
-
-STAGE = "voices"
+from groundswell.text.counts import counted
+from groundswell.times import DAY, midnight
 
 
-def pending(stream: Stream, period: Period) -> list[Work]:
-    plan = plan_voices(stream, period)
-    reasons = [(each.target, each.reason) for task in plan.tasks for each in task.slices]
-    return work_on([*reasons, *((path, "day dropped") for path in plan.gone)])
+@dataclass(frozen=True)
+class Day(Partition):
+    sources: Inputs
 
 
-def advance(stream: Stream, period: Period, engine: Engine) -> str:
-    lake = stream.lake
-    with lake.lease(STAGE):
-        plan = plan_voices(stream, period)
-        table = DailyTable(lake, STAGE, stream.settings.voices, _totals)
-        if not plan.tasks and not plan.gone:
-            table.settle()
-            return "Voices: nothing to rank."
-        warm_up()
-        with lake.staging(is_local=engine.is_local) as folder:
-            found = engine.map(partial(rank_collection, folder), plan.tasks, "Ranking voices")
-            drafts = {each.target: _draft(folder, each) for task in plan.tasks for each in task.slices}
-            proofs = [proof for days in found for proof in days]
-            table.publish(drafts, proofs, plan.gone, folder.name)
-    if not plan.tasks:
-        return "Voices: removed the rankings of days that are gone."
-    newest = {target.stem: proof.n_rows for target, proof in zip(drafts, proofs, strict=True)}
-    return f"Voices: {ranked(newest, 'author')}"
+class Voices(PartitionedStage[Day]):
+    name, needs, tables = "voices", ("collections",), ("voices",)
+
+    def settings(self, stream: Stream) -> str:
+        return stream.settings.voices.model_dump_json()
+
+    def partitions(self, stream: Stream) -> Iterator[Day]:
+        members = fingerprints.of_files(stream.lake, "collection_posts")
+        forgotten = digest(sorted(Forgotten.of(stream.lake).rows.filter(reason=ASKED)["source", "digest"].rows()))
+        follows = digest(version_of(StoreTable(stream.posts_lake, "follows")))
+        located = cache(PostStore(stream.posts_lake).located)
+        for name, own in inputs_of(stream).items():
+            row, files = own.collection, own.member_files
+            places, posts = own.by_members(located()) if row["area"] else None, ""
+            common = {
+                "forgotten authors": forgotten,
+                "collection": digest(row["start"], row["area"], own.epicentre, row["state"]),
+            }
+            for n_later, path in zip(reversed(range(len(files))), files, strict=True):
+                posts, day = digest(posts, day_of(path), members.get(path)), day_of(path)
+                if n_later >= stream.settings.collections.history_days:
+                    continue
+                inputs = {"posts": posts, **common}
+                if places is not None:
+                    known = places.filter(pl.col("created_at") < midnight(day) + DAY)
+                    inputs["locations"] = digest(known.select(stable_hash(pl.concat_str(pl.all())).sum()).item())
+                # The graph grows by the hour, which is no reason to rank the past or a closed collection again.
+                if not n_later and row["state"] == "open":
+                    inputs["follows"] = follows
+                yield Day(day, name, inputs, own)
+
+    def outputs(self, stream: Stream, batch: Sequence[Day]) -> Iterator[Output]:
+        """A collection's days share one reading of its posts and of the follower graph."""
+        settings, ends = stream.settings.voices, [midnight(each.day) + DAY for each in batch]
+        rankings = rank_voices(batch[0].sources.crowd(settings.method), settings, ends)
+        for each, ranking in zip(batch, rankings, strict=True):
+            yield {"voices": ranking.with_columns(collection=pl.lit(each.name), date=pl.lit(midnight(each.day)))}
+
+    def counts(self, output: Output) -> dict[str, int]:
+        return {"n_posts": int(output["voices"]["n_posts"].sum())}
+
+    def describe(self, n_rows: Mapping[str, int]) -> str:
+        return f"ranked {counted(sum(n_rows.values()), 'author')} in {counted(len(n_rows), 'collection')}."
 
 
-def rank_collection(folder: Path, task: Task) -> list[Evidence]:
-    """A day without authors gets an empty file, so that no older day stands for it."""
-    ends, proofs = [day_start(each.target) + DAY for each in task.slices], []
-    rankings = rank_voices(task.inputs.crowd(task.settings.method), task.settings, ends)
-    for each, ranking in zip(task.slices, rankings, strict=True):
-        voices = ranking.with_columns(collection=pl.lit(each.target.stem), date=pl.lit(day_start(each.target)))
-        write_slice(voices, _draft(folder, each), each.stamp)
-        proofs.append(evidence(STAGE, voices))
-    return proofs
-
-
-def _draft(folder: Path, each: Slice) -> Path:
-    return folder / f"{day_start(each.target):%Y%m%d}-{each.target.name}"
-
-
-def _totals(files: list[Path]) -> dict[str, int]:
-    stamps = "".join(stamp.get(name, "") for stamp in map(pl.read_parquet_metadata, files) for name in CHANGES)
-    n_posts = pl.scan_parquet(files, glob=False).select(pl.sum("n_posts")).collect().item() if files else 0
-    return {"n_posts": n_posts, "input_version": int(digest(stamps.encode()), 16)}
+STAGE = Voices()

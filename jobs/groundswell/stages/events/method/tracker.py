@@ -15,9 +15,8 @@ from groundswell.stages.events.method.matrix import WordMatrix
 from groundswell.stages.events.method.moment import YOUNG, Claim, Moment
 from groundswell.stages.events.method.rules import Rule
 from groundswell.stages.events.method.state import WEEK, State, Subject
-from groundswell.times import Grid
+from groundswell.times import DAY, Grid
 
-DAY = timedelta(days=1)
 SCALES = (timedelta(hours=3), timedelta(hours=6), DAY)
 # A burst counts if it has this share of the strength that one event a day reaches.
 NEAR_MISS = 2 / 3

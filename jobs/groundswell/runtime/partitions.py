@@ -1,0 +1,148 @@
+"""Stages whose results are one file for each day and name. Such a stage only lists its partitions and computes them."""
+
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import ClassVar, Generic, TypeVar
+
+import polars as pl
+
+from groundswell.hashing import digest
+from groundswell.lake.contracts import contract
+from groundswell.lake.gates import Evidence, evidence
+from groundswell.lake.layout import day_of
+from groundswell.lake.results import ResultTable, write_slice
+from groundswell.lake.streams import Stream
+from groundswell.runtime.engines import Engine
+from groundswell.runtime.publishing import Computed, Move
+from groundswell.runtime.records import Key, Record, Records
+from groundswell.runtime.stage import SerialStage, Work
+from groundswell.text.counts import counted
+from groundswell.times import DAY, Period, midnight
+
+Output = Mapping[str, pl.DataFrame]
+"""One partition's rows for each of the stage's tables."""
+
+
+@dataclass(frozen=True)
+class Partition:
+    """A stage subclasses it to hand its tasks more."""
+
+    day: date
+    name: str
+    """Of its files, such as a collection's."""
+    inputs: Mapping[str, str]
+    """Fingerprints of content. The first that differs from the ledger is the reason to compute it."""
+
+    @property
+    def key(self) -> Key:
+        return Key(self.day, self.name)
+
+    @property
+    def batch(self) -> object:
+        """Those of one batch go to one task, oldest first. A collection's days so never fill the memory at once."""
+        return self.name
+
+
+Own = TypeVar("Own", bound=Partition)
+
+
+@dataclass(frozen=True)
+class Plan(Generic[Own]):
+    stream: Stream
+    records: Records
+    stale: list[tuple[Own, str]]
+    """With the reason."""
+    gone: list[Key]
+
+
+class PartitionedStage(SerialStage[Plan[Own]]):
+    revision: ClassVar[int] = 1
+    """Raise it when the code gives other rows."""
+
+    @abstractmethod
+    def partitions(self, stream: Stream) -> Iterable[Own]:
+        """All that should exist, oldest first. Published ones that are not among them are removed."""
+
+    @abstractmethod
+    def outputs(self, stream: Stream, batch: Sequence[Own]) -> Iterable[Output]:
+        """One for each partition. This runs on the engine."""
+
+    def settings(self, stream: Stream) -> str:
+        """The settings that its rows depend on, as text."""
+        return ""
+
+    def counts(self, output: Output) -> dict[str, int]:
+        """For the ledger's columns."""
+        return {}
+
+    def describe(self, n_rows: Mapping[str, int]) -> str:
+        """`n_rows` has, for each name, the rows of its newest day in the first table."""
+        return f"published {counted(sum(n_rows.values()), 'row')} for the newest day."
+
+    def plan(self, stream: Stream, period: Period) -> Plan[Own]:
+        """A result must not outlive a deleted post, so `period` only says how far to go with new partitions."""
+        records, stale = Records(stream.lake, self.name), []
+        files = [ResultTable(stream.lake, table).files() for table in self.tables]
+        published = [{Key(day_of(path), path.stem) for path in paths} for paths in files]
+        partitions = {each.key: each for each in self.partitions(stream)}
+        existing, common = set(records.known).union(*published), self._common_inputs(stream)
+        for key, each in partitions.items():
+            if key in existing or Period(None, period.end).touches(key.day):
+                is_whole = all(key in keys for keys in published)
+                if reason := _reason(records.known.get(key), {**common, **each.inputs}, is_whole=is_whole):
+                    stale.append((each, reason))
+        return Plan(stream, records, stale, sorted(existing - partitions.keys()))
+
+    def work(self, plan: Plan[Own]) -> list[Work]:
+        reasons = [*((each.key, why) for each, why in plan.stale), *((key, "to be removed") for key in plan.gone)]
+        work = [Work(midnight(day), midnight(day) + DAY, None, f"{name}: {why}") for (day, name), why in reasons]
+        return work + plan.records.unsettled({key.day for key, _ in reasons})
+
+    def compute(self, plan: Plan[Own], engine: Engine, folder: Path) -> Computed:
+        stream, batches, common = plan.stream, defaultdict(list), self._common_inputs(plan.stream)
+        for each, _ in plan.stale:
+            batches[each.batch].append(each)
+        task, label = partial(self._draft, stream, folder), self.name.capitalize()
+        done = [pair for part in engine.map(task, list(batches.values()), label) for pair in part] if batches else []
+        changes: dict[Key, Record | None] = dict.fromkeys(plan.gone)
+        moves = [Move(ResultTable(stream.lake, table).partition(*key)) for key in plan.gone for table in self.tables]
+        n_rows = {}
+        for each, (proofs, counts) in zip((each for batch in batches.values() for each in batch), done, strict=True):
+            changes[each.key], n_rows[each.name] = {**common, **each.inputs, **counts}, proofs[self.tables[0]].n_rows
+            for table in self.tables:
+                moves.append(Move(ResultTable(stream.lake, table).partition(*each.key), _file(folder, table, each)))
+        rows, meanwhile = plan.records.revised(changes, common["settings"])
+        summary = f"the gate passed; {self.describe(n_rows)}" if done else "removed what is no longer wanted."
+        found = {table: [proofs[table] for proofs, _ in done] for table in self.tables}
+        return Computed(stream, folder, rows, found, moves, summary, meanwhile)
+
+    def _common_inputs(self, stream: Stream) -> dict[str, str]:
+        return {"settings": digest(self.settings(stream)), "code": str(self.revision)}
+
+    def _draft(
+        self, stream: Stream, folder: Path, batch: Sequence[Own]
+    ) -> list[tuple[dict[str, Evidence], dict[str, int]]]:
+        """A table with no rows gets an empty file, so that no older day stands for it."""
+        done = []
+        for each, output in zip(batch, self.outputs(stream, batch), strict=True):
+            output = {table: contract(table).conform(output[table]) for table in self.tables}
+            for table, rows in output.items():
+                write_slice(rows, _file(folder, table, each))
+            done.append(({table: evidence(table, rows) for table, rows in output.items()}, self.counts(output)))
+        return done
+
+
+def _reason(record: Record | None, inputs: Mapping[str, str], *, is_whole: bool) -> str | None:
+    if record is None:
+        return "not computed"
+    changed = (f"{name} changed" for name, fingerprint in inputs.items() if record.get(name) != fingerprint)
+    return next(changed, None if is_whole else "a file is missing")
+
+
+def _file(folder: Path, table: str, partition: Partition) -> Path:
+    return folder / f"{table}-{partition.day}-{partition.name}.parquet"

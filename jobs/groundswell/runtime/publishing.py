@@ -1,0 +1,91 @@
+"""The one way in which results pass their gate and take the place of the old ones."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from groundswell.errors import GateError
+from groundswell.lake import Lake
+from groundswell.lake.files import put_in_place
+from groundswell.lake.gates import Evidence, check
+from groundswell.lake.ledger import Ledger
+from groundswell.lake.streams import Stream, changed_meanwhile, read_pin
+
+
+class Move(NamedTuple):
+    target: Path
+    draft: Path | None = None
+    """With none, the target is removed."""
+
+    @classmethod
+    def of(cls, target: Path, draft: Path) -> "Move":
+        """A draft that was never written stands for no rows."""
+        return cls(target, draft if draft.exists() else None)
+
+
+@dataclass(frozen=True)
+class Computed:
+    """A run's results, while they wait in its staging folder."""
+
+    stream: Stream
+    folder: Path
+    rows: pl.DataFrame
+    """For the ledger: `window_start`, `state`, `input_version`, `store_version`, `settings` and the counts."""
+    evidence: Mapping[str, Sequence[Evidence]]
+    moves: Sequence[Move]
+    summary: str
+    meanwhile: pl.DataFrame | None = None
+    """The rows for a run that fails or is killed, if they differ from `rows` in more than their state."""
+    starts_anew: bool = False
+    """Whether `rows` replace all of the stage's ledger."""
+
+    def entries(self, stage: str, rows: pl.DataFrame | None) -> pl.DataFrame:
+        run = {"stage": stage, "gate": "passed", "run_id": self.folder.name, "computed_at": datetime.now(UTC)}
+        return (self.rows if rows is None else rows).with_columns(**{name: pl.lit(run[name]) for name in run})
+
+
+def gate(stage: str, computed: Computed, evidence: Mapping[str, Sequence[Evidence]]) -> None:
+    ledger = Ledger(computed.stream.lake, stage)
+    check_all(computed.stream.lake, evidence, computed.entries(stage, computed.meanwhile), ledger.record)
+
+
+def check_all(
+    lake: Lake, evidence: Mapping[str, Sequence[Evidence]], rows: pl.DataFrame, record: Callable[[pl.DataFrame], None]
+) -> None:
+    """Every table must pass before any is published. If one does not, the `rows` are recorded as failed."""
+    try:
+        for table, slices in evidence.items():
+            check(lake, table, slices)
+    except GateError as error:
+        report = error.report and error.report.relative_to(lake.root).as_posix()
+        record(rows.with_columns(state=pl.lit("failed"), gate=pl.lit("failed"), gate_report=pl.lit(report)))
+        raise
+
+
+def publish(stage: str, computed: Computed) -> pl.DataFrame:
+    """Returns the ledger's new rows. The caller holds the stage's lease."""
+    stream, rows = computed.stream, computed.entries(stage, None)
+    if read_pin(stream.lake) not in (None, stream.pin, stream.amended):
+        raise changed_meanwhile(stream.lake)
+    ledger = Ledger(stream.lake, stage)
+    swap(ledger, computed.moves, computed.entries(stage, computed.meanwhile), rows, starts_anew=computed.starts_anew)
+    return rows
+
+
+def swap(
+    ledger: Ledger, moves: Sequence[Move], meanwhile: pl.DataFrame, rows: pl.DataFrame, *, starts_anew: bool = False
+) -> None:
+    """The windows read `interrupted` while their files are replaced, so a crash leaves them pending."""
+    ledger.record(meanwhile.with_columns(state=pl.lit("interrupted")))
+    for target, draft in moves:
+        if draft:
+            put_in_place(draft, target)
+        else:
+            target.unlink(missing_ok=True)
+    if starts_anew:
+        ledger.clear()
+    ledger.record(rows)

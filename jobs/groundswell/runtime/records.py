@@ -1,0 +1,63 @@
+"""What each partition was made from. A stage's ledger row for a day holds the records of that day's partitions."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping
+from datetime import date
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from groundswell.hashing import digest
+from groundswell.lake import Lake
+from groundswell.lake.contracts import contract
+from groundswell.lake.ledger import Ledger
+from groundswell.runtime.stage import Work
+from groundswell.times import DAY, midnight
+
+Record = Mapping[str, Any]
+"""Fingerprints by the name of their input. Counts such as `n_posts` are summed into the ledger's own columns."""
+
+
+class Key(NamedTuple):
+    day: date
+    name: str
+
+
+class Records:
+    def __init__(self, lake: Lake, stage: str) -> None:
+        rows = Ledger(lake, stage).read().select(pl.col("window_start").dt.date(), "partitions", "state").rows()
+        self.known: dict[Key, Record] = {
+            Key(day, name): record for day, own, _ in rows for name, record in json.loads(own or "{}").items()
+        }
+        self._unsettled = {day: state for day, _, state in rows if state != "done"}
+
+    def unsettled(self, busy_days: set[date]) -> list[Work]:
+        """The other days that a run left failed or interrupted. Their rows are still to be put right."""
+        days = sorted(self._unsettled.keys() - busy_days)
+        return [Work(midnight(day), midnight(day) + DAY, None, f"was {self._unsettled[day]}") for day in days]
+
+    def revised(
+        self, changes: Mapping[Key, Record | None], settings: str, store_version: int = -1
+    ) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The ledger's rows after these changes, and those for meanwhile, which vouch for no changed partition."""
+        days = sorted({key.day for key in changes} | self._unsettled.keys())
+        kept = {key: record for key, record in self.known.items() if key not in changes}
+        fresh = {key: record for key, record in changes.items() if record is not None}
+        run = {"state": "done", "settings": settings, "store_version": store_version}
+        return _rows(kept | fresh, days, run), _rows(kept, days, run)
+
+
+def _rows(records: Mapping[Key, Record], days: list[date], run: dict[str, object]) -> pl.DataFrame:
+    terms, by_day = contract("ledger"), defaultdict[date, dict[str, Record]](dict)
+    for key, record in records.items():
+        by_day[key.day][key.name] = record
+    counts = {name for record in records.values() for name in record if name.startswith("n_")}
+    rows = []
+    for day in days:
+        text = json.dumps(by_day[day], sort_keys=True)
+        totals = {name: sum(record.get(name, 0) for record in by_day[day].values()) for name in counts}
+        rows.append(
+            run | totals | {"window_start": midnight(day), "partitions": text, "input_version": int(digest(text), 16)}
+        )
+    return pl.DataFrame(rows, terms.polars_schema)

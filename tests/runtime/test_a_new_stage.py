@@ -1,0 +1,68 @@
+"""The stage in the docs, installed as a user's package and used through the command."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PAGE = (Path(__file__).parents[2] / "docs/adding-a-stage.md").read_text()
+COUNTS = "SELECT day(date) AS day, language, n_posts FROM language_counts ORDER BY ALL"
+
+
+@pytest.fixture
+def groundswell(tmp_path):
+    (about := tmp_path / "site/languagecounts-1.0.dist-info").mkdir(parents=True)
+    (about / "METADATA").write_text("Metadata-Version: 2.1\nName: languagecounts\nVersion: 1.0\n")
+    (about / "entry_points.txt").write_text("[groundswell.stages]\nlanguages = languagecounts\n")
+    (tmp_path / "site/languagecounts.py").write_text(re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1])
+    paths = os.pathsep.join(filter(None, [str(tmp_path / "site"), os.environ.get("PYTHONPATH")]))
+
+    def run(*arguments, status=0):
+        command = [sys.executable, "-m", "groundswell", *arguments]
+        done = subprocess.run(command, env=os.environ | {"PYTHONPATH": paths}, capture_output=True, text=True)
+        assert done.returncode == status, done.stderr
+        if "jsonl" in arguments:
+            return [tuple(json.loads(line).values()) for line in done.stdout.splitlines()]
+        return done.stdout + done.stderr
+
+    return run
+
+
+def posts(name, *rows):
+    lines = [f"{name}{n},2024-05-0{day}T12:00:00Z,{language},post {n}" for n, (day, language) in enumerate(rows)]
+    Path(name).write_text("\n".join(["id,created_at,language,text", *lines]))
+    return name
+
+
+@pytest.mark.spark
+def test_it_is_planned_run_on_both_engines_recorded_recomputed_and_gated(groundswell):
+    only, as_rows = ["--only", "languages"], ["--format", "jsonl"]
+
+    def reasons():
+        return [(start[:10], why) for _, start, _, _, why in groundswell("run", *only, "--dry-run", *as_rows)]
+
+    def ledger():
+        return groundswell("sql", "SELECT state, run_id FROM ledger ORDER BY window_start", *as_rows)
+
+    assert "languages" in groundswell("run", "--help")
+    groundswell("ingest", posts("a.csv", (1, "en"), (1, "en"), (2, "sv")))
+    shutil.copytree("lake", "other")
+    assert reasons() == [("2024-05-01", "all: not computed"), ("2024-05-02", "all: not computed")]
+    for lake, engine in (("lake", "local"), ("other", "spark")):
+        assert "Languages: the gate passed" in groundswell("run", *only, "--lake", lake, "--engine", engine)
+        assert groundswell("sql", COUNTS, "--lake", lake, *as_rows) == [(1, "en", 2), (2, "sv", 1)]
+    before = ledger()
+
+    groundswell("ingest", posts("late.csv", (1, "fi")))
+    assert reasons() == [("2024-05-01", "all: posts changed")]
+    assert "a language is a short code" in groundswell("run", posts("bad.csv", (3, "aa-bbbbb-cccccc")), *only, status=1)
+    assert [state for state, _ in ledger()] == ["failed", "done", "failed"]
+    groundswell("run", *only, "--to", "2024-05-03")
+    assert groundswell("sql", COUNTS, *as_rows) == [(1, "en", 2), (1, "fi", 1), (2, "sv", 1)]
+    assert ledger()[1] == before[1]
+    assert 'stage="languages"' in groundswell("metrics")
