@@ -19,6 +19,7 @@ def of_wave(posts):
     ("posts", "kind", "reason"),
     [
         (wave("{} #MakeAFilmEdible", 50), "game", "One hashtag carries 100%"),
+        (wave("Good morning coffee {} #DailyBrew", 50), "game", "only with one hashtag"),
         (wave("Gadgetron raffle {}", 50, 200, links=["https://prize.example/win"]), "advert", "lead to one page"),
         (wave("Slimtea cleanse {} @ann{n} @bob{n}", 50), "advert", "other accounts' names"),
         (wave("Tell Parliament to scrap the Harbour tunnel plan", 50, 200), "campaign", "are copies"),
@@ -26,7 +27,7 @@ def of_wave(posts):
         (wave("Omaha hogs {n} cwt 48.50 up 0.50 top 49 {}", 50), "routine", "tables of figures"),
         (wave("Lotto draw {}", 50, 300, author="bulletins"), "routine", "one account"),
     ],
-    ids=["game", "one link", "tagging", "copies", "template", "figures", "one account"],
+    ids=["game", "ritual", "one link", "tagging", "copies", "template", "figures", "one account"],
 )
 def test_what_is_not_news_is_listed_with_its_reason(posts, kind, reason):
     events = of_wave(posts)

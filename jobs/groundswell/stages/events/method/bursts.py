@@ -46,6 +46,11 @@ class Burst:
     """Whether most of its uses have a capital or a #."""
     is_filling: bool
 
+    @property
+    def has_one_name(self) -> bool:
+        """Whether its posts are about one person or place."""
+        return self.is_named or self.same_name_share >= 0.5
+
 
 def surprise(observed: Floats, expected: Floats) -> Floats:
     """The log-likelihood ratio of a Poisson count. It is 0 unless the count is above its expectation."""

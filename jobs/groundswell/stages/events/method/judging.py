@@ -17,7 +17,7 @@ UNIT = 5
 LEAST_SUPPORT, BEYOND_CHANCE = 2, 10
 # A burst whose posts all tell of harm gains this much of its strength again.
 HARM_GAIN = 1.0
-MOST, MANY = 2 / 3, 1 / 3
+NEARLY_ALL, MOST, MANY = 0.95, 2 / 3, 1 / 3
 # A few headlines can be worded alike. This many voices cannot, without a template.
 TEMPLATE_VOICES = 8
 # A page that this share of the earlier posts link to is a habit of the stream, such as a site's `article.php`.
@@ -47,7 +47,9 @@ def judged(bursts: list[Burst], matrix: WordMatrix, is_weekly: Callable[[Burst],
         is_borne_out = support >= LEAST_SUPPORT and burst.surprise + support >= BEYOND_CHANCE
         if not is_borne_out and burst.surprise < 2 * BEYOND_CHANCE:
             continue
-        other = _promotion(burst, matrix) or _routine(burst, matrix, is_bulletin, is_weekly) or _game(burst, games)
+        other = (
+            _promotion(burst, matrix) or _routine(burst, matrix, is_bulletin, is_weekly) or _game(burst, matrix, games)
+        )
         if other:
             yield Verdict(burst, *other, round(burst.surprise / UNIT, 3))
         elif is_borne_out and (burst.is_named or burst.is_filling or burst.agreed_shares[0] >= MANY):
@@ -84,7 +86,7 @@ def _routine(
         return "routine", f"{share:.0%} of its posts are tables of figures, or have the same words as such tables."
     # An eclipse has no one name either, but it is far beyond chance and its posts read alike.
     is_loose = burst.surprise < 3 * BEYOND_CHANCE or burst.wording_share < LOOSE_WORDING
-    if is_harmless and is_loose and burst.naming_share >= MOST and burst.same_name_share < 0.5:
+    if is_harmless and is_loose and burst.naming_share >= MOST and not burst.has_one_name:
         return "routine", "Its posts share a few words, but name different people and places."
     if is_weekly(burst):
         return "routine", "The same word burst at this time a week earlier."
@@ -97,10 +99,12 @@ def _routine(
     return None
 
 
-def _game(burst: Burst, games: set[int]) -> tuple[Kind, str] | None:
+def _game(burst: Burst, matrix: WordMatrix, games: set[int]) -> tuple[Kind, str] | None:
     """A few entries may well agree, so a word is also judged by the hashtag that carries it."""
     if _agrees_on_a_hashtag_only(burst) or (burst.hashtag in games and burst.hashtag_share >= 0.5):
         return "game", f"One hashtag carries {burst.hashtag_share:.0%} of its posts, and they agree on little else."
+    if burst.hashtag_share >= NEARLY_ALL and _share(burst, matrix.harm) < MANY:
+        return "game", "Its words are used only with one hashtag. News is also told without one."
     return None
 
 

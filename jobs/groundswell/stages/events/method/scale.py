@@ -32,7 +32,7 @@ class Scale:
         return round(7 * n_events / min(self.n_days, REMEMBERED_DAYS), 2)
 
     def daily_best(self) -> float:
-        """The strength that one event a day reaches."""
-        strengths = sorted((strength for strength, _ in self.peaks.values()), reverse=True)
+        """The strength that one event a day reaches. Imagined ones do not count, so a new stream lists its own."""
+        strengths = sorted((self.peaks[key][0] for key in self.peaks.keys() - _imagined().keys()), reverse=True)
         rank = round(min(self.n_days, REMEMBERED_DAYS))
         return strengths[rank - 1] if rank <= len(strengths) else 0

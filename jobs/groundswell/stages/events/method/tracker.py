@@ -108,7 +108,7 @@ class Tracker:
         grown = [subject for subject in state.subjects if now.claim(subject, step)]
         reasons: dict[Subject, str] = {}
         for verdict in sorted(verdicts, key=lambda each: (each.kind != "news", -each.strength, each.burst.word)):
-            echo = NAMED_ECHO if verdict.burst.is_named else UNNAMED_ECHO
+            echo = NAMED_ECHO if verdict.burst.has_one_name else UNNAMED_ECHO
             may_open = loudest < LOUD or verdict.strength >= echo * loudest
             if subject := self._continued(now, verdict) or (may_open and self._opened(now, verdict)):
                 grown.append(subject)
