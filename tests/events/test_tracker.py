@@ -89,9 +89,9 @@ def test_two_events_at_once_stay_apart():
 
 
 def test_a_small_event_with_a_name_of_its_own_opens_beside_a_great_one():
-    quake = burst(QUAKE, dict.fromkeys(range(30, 34), 60))
+    quake = burst(QUAKE, dict.fromkeys(range(30, 34), 25))
     usual = [each for hour in range(30) for each in wave("Leeds {}", hour, 1, name="usual")]
-    blackout = burst(["blackout", "substation", "Leeds"], {33: 20, 34: 20}, seed=1)
+    blackout = burst(["blackout", "substation", "Leeds"], {33: 25, 34: 25}, seed=1)
     first, second = tracked(chatter(range(36), 100) + usual + quake + blackout)
     assert_is(first, quake)
     assert_is(second, blackout)

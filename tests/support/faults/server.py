@@ -16,7 +16,7 @@ from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 
-OWN = ("cli.main", "cli.summary", "ingest", "exports", "maintenance", "stages.stories.compute")
+OWN = ("app.cli.main", "app.cli.summary", "ingest", "curation.exports", "ops.maintenance", "stages.stories.slices")
 LOADED_LATE = (*(f"groundswell.{name}" for name in OWN), "pandas", "pyarrow.dataset", "scipy.linalg")
 
 
@@ -43,8 +43,7 @@ def warm():
     suite._batch_definition() if "--whole-gates" in sys.argv else shorten_gates()
     for name in LOADED_LATE:
         import_module(name)
-    for name in import_module("groundswell.stages.pipeline").STAGES:
-        import_module(f"groundswell.stages.{name}.stage")
+    import_module("groundswell.stages.registry").stage_names()
     for name in contracts.table_names():
         contracts.contract(name)
     cpu_target.target_context.refresh()

@@ -138,7 +138,9 @@ class Tracker:
             if is_stronger and now.is_another_story(burst, subject):
                 self._end(subject)
                 continue
-            may_lead = now.covers(burst, subject) or (is_stronger and now.goes_with_leads(burst, subject))
+            # Such as "blackout" beside "power cut": the two share the town's name, but no post.
+            is_rival = 2 * verdict.strength > subject.strength
+            may_lead = now.covers(burst, subject) or (is_rival and now.goes_with_leads(burst, subject))
             if burst.is_filling or (may_lead and not subject.rule.leads_with(key)):
                 subject.rule = subject.rule.with_lead(key, now.usual[burst.word])
                 now.learn(subject)
