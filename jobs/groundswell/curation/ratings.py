@@ -1,7 +1,6 @@
 """Reads a file of ratings of authors, and fits `masir`'s weights to it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
@@ -9,10 +8,11 @@ import polars as pl
 from groundswell.config import Settings
 from groundswell.curation.review.sheets import LARGEST_FILE, WORKBOOKS
 from groundswell.errors import InputError, suggestion
-from groundswell.ingest import columns, values
+from groundswell.ingest import values
 from groundswell.ingest.batch import Reading
 from groundswell.ingest.delimited import read_delimited
 from groundswell.ingest.files import InputFile
+from groundswell.ingest.headings import HeadedColumns, undamaged
 from groundswell.lake.forgotten import plain_name
 from groundswell.lake.query.tables import open_for_reading
 from groundswell.lake.streams import Stream
@@ -29,15 +29,8 @@ HEADINGS = {
 }
 
 
-@dataclass(frozen=True)
-class RatingColumns(columns.Columns):
-    def choose(self, names: Iterable[str]) -> dict[str, list[str]]:
-        names = sorted(names)
-        found = {
-            field: [name for heading in usual for name in names if columns.plain_name(name) == heading]
-            for field, usual in HEADINGS.items()
-        }
-        return {field: own for field, own in found.items() if own}
+class RatingColumns(HeadedColumns):
+    headings = HEADINGS
 
     def hold_posts(self, names: Iterable[str]) -> bool:
         return self.choose(names).keys() >= {"author", "rating"}
@@ -77,9 +70,8 @@ def read_ratings(path: Path, settings: Settings) -> pl.DataFrame:
     if (size := path.stat().st_size) > LARGEST_FILE or path.suffix.lower() in WORKBOOKS:
         raise InputError(f"{path} is a workbook or larger than {LARGEST_FILE // 10**6} MB. Save its rated rows as CSV.")
     chooser, parts = RatingColumns({}), [pl.DataFrame(schema={"line": pl.Int64, **dict.fromkeys(HEADINGS, pl.String)})]
-    for part in read_delimited(Reading(InputFile(str(path), path, size), settings, {}), chooser):
-        for line, reason, _ in part.rejects:
-            raise InputError(f"{path}, line {line}: {reason}.")
+    reading = Reading(InputFile(str(path), path, size), settings, {})
+    for part in undamaged(str(path), read_delimited(reading, chooser)):
         cells = {field: values.texts(part.columns[own[0]]) for field, own in chooser.choose(part.columns).items()}
         parts.append(pl.DataFrame({"line": part.lines, **cells}))
     rows = pl.concat(parts, how="diagonal_relaxed").with_columns(pl.col(list(HEADINGS)).str.strip_chars())

@@ -11,6 +11,7 @@ from groundswell.ingest.columns import Columns
 from groundswell.ingest.decoding import encoding_of, text_head
 from groundswell.ingest.delimited import read_delimited
 from groundswell.ingest.fields import CellReader, TableReader
+from groundswell.ingest.files import InputFile
 from groundswell.ingest.json_documents import read_json_document, wraps_posts
 from groundswell.ingest.json_lines import BAD_JSON, DECODER, read_json_lines
 from groundswell.ingest.parquet import MAGIC, read_parquet
@@ -52,6 +53,12 @@ def _table(read_cells: CellReader) -> Callable[[Reading], Iterator[Batch]]:
     return lambda reading: TableReader(read_cells, reading).batches()
 
 
+def table_format(file: InputFile) -> str:
+    head = file.head()
+    return next(each.name for each in FORMATS if each.recognises(file.plain_name, head))
+
+
+CELL_READERS: dict[str, CellReader] = {"Parquet": read_parquet, "JSON": read_json_cells, "CSV": read_delimited}
 FORMATS = [
     Format("Parquet", lambda name, head: head.startswith(MAGIC), _table(read_parquet)),
     Format("workbook", lambda name, head: head.startswith(OFFICE_MAGIC), _refuse_workbook),

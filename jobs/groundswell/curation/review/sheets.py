@@ -1,18 +1,16 @@
 """Reads the filled-in rows of a spreadsheet of decisions."""
 
-import re
 import zipfile
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from groundswell.config import Settings
 from groundswell.curation.review.workbooks import read_workbook
 from groundswell.errors import InputError
 from groundswell.ingest.batch import Reading
-from groundswell.ingest.columns import Columns
 from groundswell.ingest.delimited import read_delimited
 from groundswell.ingest.files import InputFile
+from groundswell.ingest.headings import HeadedColumns, undamaged
 from groundswell.warc.bombs import open_zip
 
 WORKBOOKS = (".ods", ".xlsx", ".xlsm", ".xls")
@@ -30,12 +28,8 @@ SheetRow = tuple[str, dict[str, str]]
 """Where a row is, and its cells that are not empty, by field."""
 
 
-@dataclass(frozen=True)
-class SheetColumns(Columns):
-    def choose(self, names: Iterable[str]) -> dict[str, list[str]]:
-        spelled = {re.sub(r"[\W_]+", "", name.casefold()): name for name in reversed(list(names))}
-        found = {field: [spelled[name] for name in usual if name in spelled] for field, usual in HEADINGS.items()}
-        return {field: columns for field, columns in found.items() if columns}
+class SheetColumns(HeadedColumns):
+    headings = HEADINGS
 
     def hold_posts(self, names: Iterable[str]) -> bool:
         chosen = self.choose(names).keys()
@@ -66,9 +60,7 @@ def filled_rows(path: Path, settings: Settings) -> list[SheetRow]:
 
 
 def _delimited_rows(reading: Reading) -> Iterator[SheetRow]:
-    for part in read_delimited(reading, COLUMNS):
-        for line, reason, _ in part.rejects:
-            raise InputError(f"{reading.name}, line {line}: {reason}. Nothing was recorded.")
+    for part in undamaged(reading.name, read_delimited(reading, COLUMNS), "Nothing was recorded."):
         names = list(part.columns)
         for line, *cells in zip(part.lines, *part.columns.values(), strict=True):
             yield f"line {line}", _by_field(names, cells)

@@ -11,11 +11,9 @@ from groundswell.errors import InputError, SettingsError, suggestion
 from groundswell.ingest import limits, values
 from groundswell.ingest.batch import Reading
 from groundswell.ingest.cells import Cells
-from groundswell.ingest.columns import Columns, plain_name
-from groundswell.ingest.delimited import read_delimited
 from groundswell.ingest.files import find_files
-from groundswell.ingest.parquet import read_parquet
-from groundswell.ingest.tables import FORMATS, read_json_cells
+from groundswell.ingest.headings import HeadedColumns, undamaged
+from groundswell.ingest.tables import CELL_READERS, table_format
 from groundswell.stages.refind.method.sightings import RESULTS_A_PAGE
 from groundswell.stages.seeds.link_columns import URL_NAMES, typed
 from groundswell.stages.seeds.link_lists import Report
@@ -29,29 +27,18 @@ HEADINGS = {
     "rank": ("rank", "position"),
     "url": URL_NAMES,
 }
-READERS = {"CSV": read_delimited, "JSON": read_json_cells, "Parquet": read_parquet}
 RESULTS = pl.Schema(
     {"query": pl.String(), "vertical": pl.String(), "date": pl.Date(), "page": pl.Int64(), "url": pl.String()}
 )
 
 
 @dataclass(frozen=True)
-class ResultColumns(Columns):
+class ResultColumns(HeadedColumns):
+    headings = HEADINGS
+
     def __post_init__(self) -> None:
         if wrong := sorted(self.mapping.keys() - HEADINGS.keys()):
             raise SettingsError(f"Search results have no field '{wrong[0]}' to map. {suggestion(wrong[0], HEADINGS)}")
-
-    def may_matter(self, name: str) -> bool:
-        return True
-
-    def choose(self, names: Iterable[str]) -> dict[str, list[str]]:
-        given = [name for name in names if name]
-        headings = HEADINGS | {field: (plain_name(column),) for field, column in self.mapping.items()}
-        chosen = {
-            field: [name for heading in usual for name in given if plain_name(name) == heading]
-            for field, usual in headings.items()
-        }
-        return {field: columns for field, columns in chosen.items() if columns}
 
     def hold_posts(self, names: Iterable[str]) -> bool:
         return {"date", "url"} <= self.choose(names).keys()
@@ -70,21 +57,13 @@ def read_results(paths: Iterable[Path], settings: Settings, mapping: Mapping[str
     """The rows of all the files together, in the columns of RESULTS."""
     columns, parts = ResultColumns(mapping), [pl.DataFrame(schema=RESULTS)]
     for file in find_files(paths).files:
-        reading, head = Reading(file, settings, mapping), file.head()
-        form = next(each.name for each in FORMATS if each.recognises(file.plain_name, head))
-        if form not in READERS:
+        reading, form = Reading(file, settings, mapping), table_format(file)
+        if form not in CELL_READERS:
             raise InputError(f"{file.name} is a workbook. Save its results as CSV UTF-8.")
-        if cells := _whole(file.name, READERS[form](reading, columns)):
+        # A skipped row would pass for a link that vanished.
+        if cells := list(undamaged(file.name, CELL_READERS[form](reading, columns))):
             parts.append(_results(reading, cells, columns, report))
     return pl.concat(parts)
-
-
-def _whole(file: str, parts: Iterable[Cells]) -> list[Cells]:
-    """A skipped row would pass for a link that vanished, so a damaged one is an error."""
-    parts = list(parts)
-    for line, reason, _ in (reject for part in parts for reject in part.rejects):
-        raise InputError(f"{file}, line {line}: {reason}.")
-    return [part for part in parts if len(part.lines)]
 
 
 def _results(reading: Reading, parts: list[Cells], columns: ResultColumns, report: Report) -> pl.DataFrame:

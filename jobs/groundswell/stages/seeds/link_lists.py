@@ -18,8 +18,7 @@ from groundswell.ingest.decoding import blocks
 from groundswell.ingest.delimited import read_delimited
 from groundswell.ingest.files import find_files
 from groundswell.ingest.json_lines import BAD_JSON
-from groundswell.ingest.parquet import read_parquet
-from groundswell.ingest.tables import FORMATS, read_json_cells
+from groundswell.ingest.tables import CELL_READERS, table_format
 from groundswell.stages.seeds.link_columns import TRUTHS, LinkColumns, NoLinkColumnError, typed
 from groundswell.stages.seeds.method.links import merged, with_copies, with_crawl_urls
 from groundswell.text.counts import counted
@@ -55,14 +54,13 @@ def read_links(links: Links, settings: Settings, mapping: Mapping[str, str], rep
 
 
 def cells_of_file(reading: Reading, columns: LinkColumns) -> list[Cells]:
-    head = reading.file.head()
-    form = next(each.name for each in FORMATS if each.recognises(reading.file.plain_name, head))
+    head, form = reading.file.head(), table_format(reading.file)
     if form == "workbook":
         raise InputError(f"{reading.name} is a workbook. Save its links as CSV UTF-8.")
     if re.match(rb'(?:\xef\xbb\xbf)?\s*\[\s*"', head):
         return [_json_array(reading)]
     if form != "CSV":
-        return list((read_parquet if form == "Parquet" else read_json_cells)(reading, columns))
+        return list(CELL_READERS[form](reading, columns))
     try:
         return list(read_delimited(reading, LinkColumns(columns.mapping, fewest=2)))
     except NoLinkColumnError:
