@@ -177,7 +177,7 @@ class _Reader:
         block = block[start:]
         url = fields.get("warc-target-uri", "").removeprefix("<")
         url = url.removesuffix(">") if url != fields.get("warc-target-uri") else url
-        date = _date(fields.get("warc-date", ""))
+        date = warc_date(fields.get("warc-date", ""))
         return Record(kind, url, date, status, headers, block if is_whole else None, self._name, location, self._limit)
 
     def _failure(self, fault: str) -> InputError:
@@ -193,7 +193,7 @@ def _headers(head: bytes) -> dict[str, str]:
     return {name.lower(): value for name, value in HEAD_PARSER.parse(io.BytesIO(head)).headers}
 
 
-def _date(text: str) -> datetime | None:
+def warc_date(text: str) -> datetime | None:
     try:
         moment = datetime.fromisoformat(text)
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)

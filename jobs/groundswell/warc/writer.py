@@ -85,22 +85,22 @@ class WarcWriter:
         """Returns the capture that holds the body: `earlier` if that is unchanged, which makes this a revisit."""
         digest = digest_of(exchange.payload)
         original = earlier if earlier and (exchange.status == 304 or digest == earlier.digest) else None
-        head = _http_head(f"HTTP/1.1 {exchange.status} {exchange.reason}", exchange.headers)
+        head = http_head(f"HTTP/1.1 {exchange.status} {exchange.reason}", exchange.headers)
         answer_id = _record_id()
-        about = [("WARC-Target-URI", exchange.url), ("WARC-Date", _warc_date(exchange.fetched_at))]
+        about = [("WARC-Target-URI", exchange.url), ("WARC-Date", _spelt(exchange.fetched_at))]
         if original:
             # Given the headers of a 304, pywb would replay that empty answer in place of the page.
             block = b"" if exchange.status == 304 else head
             answer = _record("revisit", answer_id, [*about, *_refers_to(original, exchange.status)], block)
         else:
             answer = _record("response", answer_id, [*about, ("WARC-Payload-Digest", digest)], head + exchange.payload)
-        asked = _http_head(exchange.request_line, exchange.request_headers)
+        asked = http_head(exchange.request_line, exchange.request_headers)
         request = _record("request", _record_id(), [*about, ("WARC-Concurrent-To", answer_id)], asked)
         location = self._append(answer, request)
         return original or Capture(exchange.url, exchange.fetched_at, digest, location)
 
     def write_resource(self, url: str, content: bytes, content_type: str) -> Location:
-        about = [("WARC-Target-URI", url), ("WARC-Date", _warc_date(datetime.now(UTC)))]
+        about = [("WARC-Target-URI", url), ("WARC-Date", _spelt(datetime.now(UTC)))]
         return self._append(_record("resource", _record_id(), about, content, content_type))
 
     def flush(self) -> None:
@@ -144,7 +144,7 @@ class WarcWriter:
         else:
             file = path.open("xb")
             sync(self._folder)
-        about = [("WARC-Date", _warc_date(now)), ("WARC-Filename", path.name)]
+        about = [("WARC-Date", _spelt(now)), ("WARC-Filename", path.name)]
         info = f"software: {self._software}\r\nformat: WARC File Format 1.1\r\n".encode()
         file.write(_record("warcinfo", _record_id(), about, info, "application/warc-fields"))
         return file
@@ -159,25 +159,27 @@ def _refers_to(original: Capture, status: int) -> Fields:
     return [
         ("WARC-Profile", PROFILES + ("server-not-modified" if status == 304 else "identical-payload-digest")),
         ("WARC-Refers-To-Target-URI", original.url),
-        ("WARC-Refers-To-Date", _warc_date(original.fetched_at)),
+        ("WARC-Refers-To-Date", _spelt(original.fetched_at)),
         ("WARC-Payload-Digest", original.digest),
     ]
 
 
+def serialized(fields: Fields, block: bytes, content_type: str | None = None) -> bytes:
+    """One record, not compressed. warcio gets no type, or it would rewrite HTTP headers that are not ASCII."""
+    headers, plain = StatusAndHeaders("", list(fields), protocol=VERSION), io.BytesIO()
+    record: Any = ArcWarcRecord("warc", None, headers, io.BytesIO(block), None, content_type, len(block))
+    _Serializer(plain, gzip=False).write_record(record)
+    return plain.getvalue()
+
+
 def _record(kind: str, record_id: str, fields: Fields, block: bytes, content_type: str | None = None) -> bytes:
-    """warcio gets a finished block and no type, or it would rewrite HTTP headers that are not ASCII."""
     content_type = content_type or f"application/http; msgtype={'request' if kind == 'request' else 'response'}"
     own = [("WARC-Type", kind), ("WARC-Record-ID", record_id), *fields, ("WARC-Block-Digest", digest_of(block))]
-    headers = StatusAndHeaders("", own, protocol=VERSION)
-    record: Any = ArcWarcRecord(
-        "warc", None, headers, io.BytesIO(block), None, content_type if block else None, len(block)
-    )
-    plain = io.BytesIO()
-    _Serializer(plain, gzip=False).write_record(record)
+    plain = serialized(own, block, content_type if block else None)
     if len(block) > SMALL_BLOCK and block.startswith(GZIP_MAGIC, block.find(b"\r\n\r\n") + 4):
-        return zlib.compress(plain.getbuffer(), level=0, wbits=GZIP_WINDOW)
+        return zlib.compress(plain, level=0, wbits=GZIP_WINDOW)
     # warcio would use zlib at level 9, which takes longer than all the rest of a fetch.
-    return isal_zlib.compress(plain.getbuffer(), wbits=GZIP_WINDOW)
+    return isal_zlib.compress(plain, wbits=GZIP_WINDOW)
 
 
 class _Serializer(WARCWriter):  # type: ignore[misc]
@@ -185,7 +187,7 @@ class _Serializer(WARCWriter):  # type: ignore[misc]
         """Digests are given. warcio would take the whole block of a request for its payload."""
 
 
-def _http_head(first_line: str, headers: Fields) -> bytes:
+def http_head(first_line: str, headers: Fields) -> bytes:
     lines = [first_line, *(f"{name}: {value}" for name, value in headers), "", ""]
     return "\r\n".join(lines).encode(errors="surrogateescape")
 
@@ -194,5 +196,5 @@ def _record_id() -> str:
     return f"<urn:uuid:{uuid4()}>"
 
 
-def _warc_date(moment: datetime) -> str:
+def _spelt(moment: datetime) -> str:
     return f"{moment:%Y-%m-%dT%H:%M:%S.%f}Z"

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from typing import IO
 
 from fastwarc.warc import ArchiveIterator, WarcRecord, WarcRecordType
@@ -13,7 +12,7 @@ from groundswell.curation.archives.page_bodies import with_content
 from groundswell.errors import InputError
 from groundswell.text.urls.web import web_url
 from groundswell.warc.bodies import BodyError, BodyTooLargeError
-from groundswell.warc.reader import STATUS_LINE, Record, read_records
+from groundswell.warc.reader import STATUS_LINE, Record, read_records, warc_date
 
 KINDS = WarcRecordType.response | WarcRecordType.revisit | WarcRecordType.resource
 HEAD_BYTES, LARGEST_EXAMINED = 1 << 12, 1 << 21
@@ -61,7 +60,9 @@ def _answer(record: WarcRecord, key: str, url: str, wanted: Wanted) -> Answer:
     is_revisit = kind == WarcRecordType.revisit
     if is_revisit and (fields.get("WARC-Profile") or "").endswith("server-not-modified"):
         status = 304
-    at, digest = _date(fields.get("WARC-Date") or ""), plain_digest(fields.get("WARC-Payload-Digest"))
+    at, digest = warc_date(fields.get("WARC-Date") or ""), plain_digest(fields.get("WARC-Payload-Digest"))
+    if at is None:
+        raise OSError("a record has no valid WARC-Date")
     answer = Answer(key, url, at, status, is_revisit, False, digest)
     if status != 200 or is_revisit:
         return _with_location(answer, _headers(head))
@@ -104,11 +105,3 @@ def _headers(head: bytes) -> dict[str, str]:
 
 def _is_chunked(head: bytes) -> bool:
     return "transfer-encoding" in _headers(head)
-
-
-def _date(text: str) -> datetime:
-    try:
-        moment = datetime.fromisoformat(text)
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
-        raise OSError("a record has no valid WARC-Date") from None

@@ -18,7 +18,7 @@ from groundswell.errors import LakeError
 from groundswell.sources.records.erasing import IsErased, Read, Subject, checked_without, service_rules, subjects_in
 from groundswell.warc.bodies import GZIP_WINDOW, BodyError
 from groundswell.warc.reader import Record, read_records
-from groundswell.warc.writer import digest_of
+from groundswell.warc.writer import digest_of, http_head, serialized
 
 NOWHERE = "http://erased.invalid/"
 KEPT_HEADERS = ("content-type", "date")
@@ -53,8 +53,7 @@ def replacement(member: bytes, is_api: bool, is_erased: IsErased, read: Read | N
     """A gzip member as long as `member`, and whether it still has all that was not erased."""
     record = next(read_records(io.BytesIO(member), ""))
     head = zlib.decompress(member, GZIP_WINDOW).partition(b"\r\n\r\n")[0].decode(errors="surrogateescape")
-    first, *lines = head.split("\r\n")
-    fields = dict(line.split(": ", 1) for line in lines)
+    fields = dict(line.split(": ", 1) for line in head.split("\r\n")[1:])
     if any(map(is_erased, _in_address(record, is_api))):
         fields["WARC-Target-URI"] = NOWHERE
     stub = {"WARC-Type": "metadata"} | {name: fields[name] for name in ("WARC-Record-ID", "WARC-Date")}
@@ -62,9 +61,9 @@ def replacement(member: bytes, is_api: bool, is_erased: IsErased, read: Read | N
     for block, is_whole in _blocks(record, is_erased, read) if has_posts else ():
         digests = {"WARC-Block-Digest": block, "WARC-Payload-Digest": block.partition(b"\r\n\r\n")[2]}
         own = fields | {name: digest_of(content) for name, content in digests.items() if name in fields}
-        if len(packed := _packed(first, own, block)) <= len(member):
+        if len(packed := _packed(own, block)) <= len(member):
             return _padded(packed, len(member)), is_whole
-    return _padded(_packed(first, stub, b""), len(member)), not has_posts
+    return _padded(_packed(stub, b""), len(member)), not has_posts
 
 
 def _blocks(record: Record, is_erased: IsErased, read: Read | None) -> Iterator[tuple[bytes, bool]]:
@@ -87,21 +86,18 @@ def _blocks(record: Record, is_erased: IsErased, read: Read | None) -> Iterator[
             yield _answer(record, rest, len(rest)), True
             # The original may have come compressed more tightly than gzip can.
             squeezed = brotli.compress(rest)
-            yield _answer(record, squeezed, len(squeezed), "Content-Encoding: br"), True
+            yield _answer(record, squeezed, len(squeezed), ("Content-Encoding", "br")), True
     # A body that is cut short, which a rebuild skips and counts.
     yield _answer(record, b"", 1), False
 
 
-def _answer(record: Record, payload: bytes, length: int, *more: str) -> bytes:
-    headers = [f"{name.title()}: {record.headers[name]}" for name in KEPT_HEADERS if name in record.headers]
-    lines = [f"HTTP/1.1 {record.status} -", *headers, *more, f"Content-Length: {length}", "", ""]
-    return "\r\n".join(lines).encode(errors="surrogateescape") + payload
+def _answer(record: Record, payload: bytes, length: int, *more: tuple[str, str]) -> bytes:
+    headers = [(name.title(), record.headers[name]) for name in KEPT_HEADERS if name in record.headers]
+    return http_head(f"HTTP/1.1 {record.status} -", [*headers, *more, ("Content-Length", str(length))]) + payload
 
 
-def _packed(first: str, fields: dict[str, str], block: bytes) -> bytes:
-    lines = [first, *(f"{name}: {value}" for name, value in (fields | {"Content-Length": str(len(block))}).items())]
-    plain = "\r\n".join(lines).encode(errors="surrogateescape") + b"\r\n\r\n" + block + b"\r\n\r\n"
-    return zlib.compress(plain, level=9, wbits=GZIP_WINDOW)
+def _packed(fields: dict[str, str], block: bytes) -> bytes:
+    return zlib.compress(serialized(list(fields.items()), block), level=9, wbits=GZIP_WINDOW)
 
 
 def _padded(member: bytes, length: int) -> bytes:
