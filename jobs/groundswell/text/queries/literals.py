@@ -12,7 +12,7 @@ from groundswell.text.queries.word_forms import ANYWHERE_FROM, forms_saying, wit
 from groundswell.text.tags.arrays import Flags, Ints
 from groundswell.text.tags.folding import plain
 from groundswell.text.tags.stop_words import stop_words
-from groundswell.text.tags.words import split_words
+from groundswell.text.tags.words import IS_SAID, split_words
 
 POSTS_A_BATCH = 100_000
 NUMBER = re.compile(r"[\d.,:]+")
@@ -60,7 +60,7 @@ class Finder:
     @cached_property
     def _marks(self) -> pl.Series:
         """The punctuation of each form, or null for a word or a number."""
-        is_mark = ~pl.any_horizontal("is_word", "is_hashtag", "is_number")
+        is_mark = ~IS_SAID
         return self.forms.select(pl.when(is_mark).then("spelling")).to_series()
 
     def _gaps(self, phrase: str, before: str, after: str) -> Flags:

@@ -12,7 +12,7 @@ from groundswell.config.tags import TagSettings
 from groundswell.errors import InputError
 from groundswell.text.queries.syntax import parsed
 from groundswell.text.tags import spellings
-from groundswell.text.tags.words import split_words
+from groundswell.text.tags.words import IS_SAID, split_words
 
 WORDS = TagSettings(kinds=("hashtag", "word"), max_per_post=1_000)
 LONGEST = 500
@@ -45,7 +45,6 @@ MARK = "."
 YEAR, ANY_YEAR = "(?:19|20)[0-9]{2}", "<year>"
 # With this many words besides, a query names its event without the year.
 WORDS_OF_A_NAME = 2
-IS_SAID = pl.any_horizontal("is_word", "is_hashtag", "is_number")
 
 
 @dataclass(frozen=True)

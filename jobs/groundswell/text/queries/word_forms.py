@@ -1,10 +1,10 @@
 """Which written forms say a word: its inflections, its spellings without accents, and hashtags made with it."""
 
 import polars as pl
-import Stemmer
 
 from groundswell.text.tags.arrays import Flags
 from groundswell.text.tags.folding import plain, plain_spellings
+from groundswell.text.tags.stems import stems_of
 
 # A shorter word turns up inside others by chance, as "rain" does in #ukraine.
 ANYWHERE_FROM = 5
@@ -14,13 +14,13 @@ SHORTEST_PART = 3
 def with_stems(forms: pl.DataFrame) -> pl.DataFrame:
     """Adds the `plain` spelling and the `stem` of each folded `tag`."""
     bare = plain(forms["tag"])
-    return forms.with_columns(plain=bare, stem=_stems(bare))
+    return forms.with_columns(plain=bare, stem=stems_of(bare))
 
 
 def forms_saying(forms: pl.DataFrame, word: str) -> Flags:
     """The forms that are the word, or are hashtags made with it, such as #prayforboston."""
     spellings = pl.Series(plain_spellings(word, forms["tag"]))
-    stems = _stems(spellings)
+    stems = stems_of(spellings)
     is_word = forms["stem"].is_in(stems.implode()).to_numpy(writable=True)
     hashtags = forms.with_row_index("form").filter("is_hashtag")
     for part in {*spellings, *stems}:
@@ -33,7 +33,3 @@ def forms_saying(forms: pl.DataFrame, word: str) -> Flags:
             compounds = compounds.filter(is_known, rest.str.len_chars() >= SHORTEST_PART, len(part) >= SHORTEST_PART)
         is_word[compounds["form"].to_numpy()] = True
     return is_word
-
-
-def _stems(words: pl.Series) -> pl.Series:
-    return pl.Series(Stemmer.Stemmer("english", 0).stemWords(words.to_list()), dtype=pl.String)

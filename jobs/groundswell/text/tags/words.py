@@ -40,6 +40,8 @@ CLITIC = (
 # An e-mail address, a link without its scheme, or a dash, which unlike a hyphen ends a name.
 NOT_WORDS = r"[A-Za-z0-9._+-]+@[A-Za-z0-9-]+\.[A-Za-z0-9.-]+|(?:[A-Za-z0-9-]+\.)+[a-z]{2,}/[!-~]*|^-|-$|--"
 BREAK = " . "
+IS_SAID = pl.any_horizontal("is_word", "is_hashtag", "is_number")
+"""Of forms: all but the breaks between words."""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from groundswell.text.tags.arrays import Ints, encode, offsets_of
 from groundswell.text.tags.entities import find_entities
 from groundswell.text.tags.stop_words import ACRONYMS, stop_words
-from groundswell.text.tags.words import BREAK, Words, split_words
+from groundswell.text.tags.words import BREAK, IS_SAID, Words, split_words
 
 CHARACTERS_READ = 100_000
 BATCH_BYTES = 4_000_000
@@ -81,7 +81,7 @@ def words_of(texts: pl.Series) -> Words:
 def content_terms(words: Words) -> Terms:
     """Words and numbers, without stop words. Punctuation, or more than two stop words, sets two terms apart."""
     stops = _stop_codes(words.forms)
-    is_term = words.forms.select(pl.any_horizontal("is_word", "is_hashtag", "is_number")).to_series().to_numpy()
+    is_term = words.forms.select(IS_SAID).to_series().to_numpy()
     places = np.flatnonzero((is_term & (stops == 0))[words.codes])
     offsets, steps = np.searchsorted(places, words.offsets), np.diff(places, prepend=-9)
     last, second_last = (stops[words.codes.take(places - back, mode="clip")] for back in (1, 2))

@@ -5,23 +5,22 @@ from itertools import pairwise
 
 import numpy as np
 import polars as pl
-import Stemmer
 from scipy.sparse import csr_array, vstack
 
 from groundswell.hashing import stable_hash
 from groundswell.stages.seeds.method.tokens import tokenised
 from groundswell.text.queries.literals import Finder
-from groundswell.text.queries.query import ANY_YEAR, IS_SAID, Query, phrases
+from groundswell.text.queries.query import ANY_YEAR, Query, phrases
 from groundswell.text.queries.word_forms import ANYWHERE_FROM
 from groundswell.text.tags.arrays import Ints, encode
-from groundswell.text.tags.folding import fold_all, plain, plain_spellings
+from groundswell.text.tags.folding import plain, plain_spellings
+from groundswell.text.tags.stems import hashtag_parts, stems_of
 from groundswell.text.tags.stop_words import stop_words
-from groundswell.text.tags.words import split_words
+from groundswell.text.tags.words import IS_SAID, split_words
 from groundswell.text.urls.words import address_words
 
 FIELDS = ("site", "slug", "title", "page_text", "text")
 CHARACTERS_READ = 4_000
-CAMEL_PART = r"\p{Lu}?\p{Ll}+|\p{Lu}+|\p{N}+"
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ def count_terms(candidates: pl.DataFrame, query: str, reference_text: str) -> Te
     by_token = csr_array(entries, (len(tokens), words.forms.height))
     question = vstack([batch.pieces(by_token) for batch in asking])
     asked = words.forms[question[:-1].indices].filter(IS_SAID)["tag"].to_list()
-    stems_by_form, stems, columns = _stems_of(words.forms, asked)
+    stems_by_form, stems, columns = _stem_matrix(words.forms, asked)
     read = Query.of(query)
     wanted = {word for each in read.alternatives for word in read.terms_of(each)} & columns.keys()
     # The stems are a quick and generous way to the plain words that are wanted. The rest must be found exactly.
@@ -76,17 +75,14 @@ def count_terms(candidates: pl.DataFrame, query: str, reference_text: str) -> Te
     return Terms(counts, lengths, query_stems, said, question[-1:] @ stems_by_form, hashes)
 
 
-def _stems_of(forms: pl.DataFrame, asked: list[str]) -> tuple[csr_array, pl.Series, dict[str, int]]:
+def _stem_matrix(forms: pl.DataFrame, asked: list[str]) -> tuple[csr_array, pl.Series, dict[str, int]]:
     """A row for each form, with its stem. Words that were run together, as in a hashtag, have several.
 
     Then the stems, and the column of each asked word that has one.
     """
     tag = pl.col("tag")
     terms = forms.with_row_index("form").filter(IS_SAID)
-    parts = [terms.select("form", "tag")]
-    camels = terms.filter("is_hashtag").select("form", tag=pl.col("spelling").str.extract_all(CAMEL_PART))
-    camels = camels.filter(tag.list.len() > 1).explode("tag")
-    parts.append(camels.with_columns(tag=fold_all(camels["tag"])))
+    parts = [rows.select("form", "tag") for rows in (terms, hashtag_parts(terms))]
     bare, bare_asked = terms.with_columns(tag=plain(terms["tag"])), plain(pl.Series(asked, dtype=pl.String)).to_list()
     for written, word in zip(asked, bare_asked, strict=True):
         glued = [one + other for one, other in pairwise(bare_asked) if word in (one, other)]
@@ -101,7 +97,7 @@ def _stems_of(forms: pl.DataFrame, asked: list[str]) -> tuple[csr_array, pl.Seri
     # Köln and Koeln share a column, or a query would ask for both.
     spellings = [plain_spellings(word, terms["tag"]) for word in asked]
     spelt = plain(named["tag"]).replace({other: first for first, *others in spellings for other in others})
-    codes, stems = encode(pl.Series(Stemmer.Stemmer("english", 0).stemWords(spelt.to_list()), dtype=pl.String))
+    codes, stems = encode(stems_of(spelt))
     matrix = csr_array(
         (np.ones(len(codes), np.float32), (named["form"].cast(pl.Int32), codes)), (forms.height, len(stems))
     )

@@ -7,16 +7,15 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-import Stemmer
 from numpy.typing import NDArray
 from RAKE import SmartStopList  # type: ignore[import-untyped]
 
 from groundswell.hashing import stable_hash
 from groundswell.stages.stories.method.compiled import compiled
 from groundswell.text.tags.arrays import encode, offsets_of
-from groundswell.text.tags.folding import fold_all
+from groundswell.text.tags.stems import hashtag_parts, stems_of
 from groundswell.text.tags.stop_words import stop_words
-from groundswell.text.tags.words import split_words
+from groundswell.text.tags.words import IS_SAID, split_words
 
 Array = NDArray[Any]
 ENTRY = np.dtype([("term", "u4"), ("word", "i4"), ("count", "f4"), ("emphasis", "f4")])
@@ -48,12 +47,11 @@ class Terms:
 
 def count_terms(texts: pl.Series, method: str) -> Terms:
     pieces = split_words(texts)
-    forms = pieces.forms.with_row_index("form").filter(pl.any_horizontal("is_word", "is_hashtag", "is_number"))
+    forms = pieces.forms.with_row_index("form").filter(IS_SAID)
     is_okapi = method == "okapi"
     words = _okapi_words(forms) if is_okapi else _centroid_words(forms)
-    stemmer = Stemmer.Stemmer("porter" if is_okapi else "english", maxCacheSize=0)
     word_codes, distinct = encode(words["tag"])
-    stem_codes, stems = encode(pl.Series(stemmer.stemWords(distinct.to_list()), dtype=pl.String))
+    stem_codes, stems = encode(stems_of(distinct, "porter" if is_okapi else "english"))
     stem_codes = stem_codes[word_codes]
 
     meanings = np.zeros(words.height, ENTRY)
@@ -79,10 +77,9 @@ def _centroid_words(forms: pl.DataFrame) -> pl.DataFrame:
     """#HighParkFire stands for itself and for its three words."""
     emphasis = pl.when("is_hashtag").then(HASHTAG_EMPHASIS).when("is_number").then(NUMBER_EMPHASIS).otherwise(1.0)
     forms = forms.with_columns(emphasis=emphasis)
+    # The space parts #BBCNews after BBC.
     marked = pl.col("spelling").str.replace_all(r"\p{Lu}\p{Ll}+", " $0")
-    parts = forms.filter("is_hashtag").with_columns(tag=marked.str.extract_all(r"\p{Lu}?\p{Ll}+|\p{Lu}+|\p{N}+"))
-    parts = parts.filter(pl.col("tag").list.len() > 1).explode("tag")
-    words = pl.concat([forms, parts.with_columns(fold_all(parts["tag"]))])
+    words = pl.concat([forms, hashtag_parts(forms.with_columns(marked))])
     is_stopped = pl.col("tag").is_in(pl.concat([stop_words(), _smart_list()]).implode())
     return words.filter(~is_stopped, pl.col("tag").str.len_bytes() > 1).sort("form", maintain_order=True)
 

@@ -3,12 +3,12 @@
 import math
 
 import polars as pl
-import Stemmer
 
 from groundswell.config.tags import TagSettings
 from groundswell.errors import InputError
 from groundswell.lake.contracts import contract
 from groundswell.text.tags import spellings
+from groundswell.text.tags.stems import stems_of
 
 WORDS = TagSettings(kinds=("hashtag", "word"))
 
@@ -39,5 +39,4 @@ def personalise(topics: pl.DataFrame, texts: pl.Series, interest: str) -> pl.Dat
 
 def _term_counts(texts: pl.Series) -> pl.DataFrame:
     words = spellings(contract("posts").conform(texts.to_frame("text")).to_arrow(), WORDS)
-    stems = pl.Series(Stemmer.Stemmer("english").stemWords(words["tag"].to_list()), dtype=pl.String)
-    return words.group_by("row", term=stems).agg(tf=pl.len())
+    return words.group_by("row", term=stems_of(words["tag"])).agg(tf=pl.len())
