@@ -28,7 +28,8 @@ def test_a_stub_is_missed_in_any_language_and_a_changed_page_is_not(archive):
     urls = [*map(page, [*CAPTURED, *MISSED, "sent-away", "never-fetched", "walled-for-us"])]
     known = {"title": TITLE, "text": "\n".join(PARAGRAPHS), "status": 200, "fetched_at": START, "checked_at": START}
     versions = [known | {"url": url} for url in urls[:-2]]
-    versions.append(known | {"url": page("paywall"), "text": PARAGRAPHS[0], "fetched_at": START.replace(day=2)})
+    later = dict.fromkeys(["fetched_at", "checked_at"], START.replace(day=2))
+    versions.append(known | later | {"url": page("paywall"), "text": PARAGRAPHS[0]})
     versions.append(known | {"url": page("walled-for-us"), "title": "Just a moment..."})
     StoreTable(archive.lake, "pages").upsert(pl.DataFrame(versions))
     archive.rank(*urls).export(1)

@@ -202,7 +202,9 @@ class TestScriptedArchives:
             1,
         ]
         assert {seen.query["url"] for seen in site.seen} == {A, B}
-        StoreTable(archive.lake, "seed_checks").upsert(pl.DataFrame({"url": [A], "changed_at": [NOW]}))
+        check = {"url": A, "domain": "a.example", "state": "alive", "wait_days": 1, "n_checks": 1, "n_changes": 1}
+        times = dict.fromkeys(["changed_at", "checked_at", "watched_since"], NOW)
+        StoreTable(archive.lake, "seed_checks").upsert([check | times | {"n_unanswered": 0}])
         site.on("/cdx", Reply(status=503))
         assert look_up(settings, now=NOW + 8 * DAY).states == {"archived": 1}
 

@@ -12,6 +12,7 @@ from groundswell.curation.exports.urgency import crawl_frequency, with_urgency
 from groundswell.lake.delta import StoreTable
 from groundswell.stages.collections.records import frame
 from support.exporting import START, contents, listed, night, page, rows_of
+from support.lookups import lookup_row
 
 A, B, C, D, E = map(page, "abcde")
 DAY = timedelta(days=1)
@@ -74,12 +75,8 @@ def test_a_collection_is_crawled_as_often_as_it_turns_over(age, changes, vanishi
 
 def test_urgency_orders_what_the_ranking_chose_and_a_rebuild_ignores_later_news(archive):
     lookups = StoreTable(archive.lake, "archive_lookups")
-    lookups.upsert(
-        frame(
-            "archive_lookups",
-            [ARCHIVED, ARCHIVED | {"url": D}, *({"url": url, "state": "not_archived"} for url in (C, E))],
-        )
-    )
+    states = {A: "archived", D: "archived", C: "not_archived", E: "not_archived"}
+    lookups.upsert([lookup_row(url, state, START + DAY) for url, state in states.items()])
     archive.rank(A, B, C, D, E).rank(page("f"), collection="fire", end=START).decide("pin", D)
     folder = archive.export(1, max_per_collection=4)
     assert listed(folder) == listed(folder / "delta") == [D, C, page("f"), B, A]
@@ -94,5 +91,5 @@ def test_urgency_orders_what_the_ranking_chose_and_a_rebuild_ignores_later_news(
     assert {name: each["crawl_frequency"] for name, each in known.items()} == {"fire": "once", "flood": "daily"}
     assert yaml.safe_load((own / "brozzler.yaml").read_text())["seeds"][0]["metadata"]["crawl_frequency"] == "daily"
     before = contents(folder)
-    lookups.upsert(frame("archive_lookups", [ARCHIVED | {"url": C}]))
+    lookups.upsert([lookup_row(C, "archived", START + DAY)])
     assert contents(exports.rebuild(archive.settings, night(1)).folder) == before

@@ -6,6 +6,7 @@ import pytest
 
 from groundswell.app.cli.main import main
 from groundswell.errors import GateError
+from groundswell.lake import gates
 from groundswell.lake.streams import Stream
 from groundswell.runtime import publishing
 from groundswell.runtime.engines import open_engine
@@ -186,11 +187,15 @@ def test_spark_gives_the_same_rows(tmp_path):
     assert published(trials["spark"]) == published(trials["local"])
 
 
-def test_a_failed_gate_publishes_nothing(trial):
+def test_a_failed_gate_publishes_nothing(trial, monkeypatch):
     trial.add([linking(1, 1, A)]).advance()
     before = published(trial)
+    with monkeypatch.context() as patch:
+        # The store would refuse the post itself.
+        patch.setattr(gates, "gate", lambda *_: None)
+        trial.add([linking(2, 2, B, replies=-1)])
     with pytest.raises(GateError, match="replies"):
-        trial.add([linking(2, 2, B, replies=-1)]).advance()
+        trial.advance()
     assert published(trial) == before
     assert trial.table("ledger")["state"].to_list() == ["failed"]
 

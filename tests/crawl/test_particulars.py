@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from groundswell.config import load_settings
-from groundswell.crawl import Lookup, crawl, rebuild
+from groundswell.crawl import Lookup, batch_writer, crawl, rebuild
 from groundswell.crawl.catalog import crawl_lease
 from groundswell.errors import GateError
 from groundswell.lake import Lake, gates
@@ -96,17 +96,34 @@ def test_a_long_retry_after_is_kept_between_polls():
         assert len(server.seen) == 1
 
 
-def test_a_failed_gate_moves_no_cursor(monkeypatch):
-    def refuse(*_):
-        raise GateError("Stopped.")
+def refusing(refused):
+    def gate(lake, table, rows):
+        if table == refused:
+            raise GateError("Stopped.")
 
+    return gate
+
+
+def test_a_failed_gate_moves_no_cursor(monkeypatch):
     with Mastodon() as server:
         server.publish(50)
         settings = crawl_settings(server)
         with monkeypatch.context() as patch:
-            patch.setattr(gates, "gate", refuse)
+            patch.setattr(gates, "gate", refusing("posts"))
             assert (poll(settings)["error"], stored(settings).height) == ("Stopped.", 0)
         assert poll(settings)["n_added"] == 50
+
+
+@pytest.mark.parametrize(("table", "state"), [("rechecks", "degraded"), ("cursors", "degraded"), ("polls", "failed")])
+def test_a_failed_gate_on_bookkeeping_is_reported_and_loses_no_posts(monkeypatch, table, state):
+    monkeypatch.setattr(batch_writer, "SECONDS_A_BATCH", 0)
+    monkeypatch.setattr(gates, "gate", refusing(table))
+    with Mastodon() as server:
+        settings = crawl_settings(server)
+        for n_stored in (50, 100):
+            server.publish(50)
+            row = poll(settings)
+            assert (row["state"], row["error"], stored(settings).height) == (state, "Stopped.", n_stored)
 
 
 def test_a_source_is_crawled_by_one_process_at_a_time():

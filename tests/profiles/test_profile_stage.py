@@ -16,6 +16,7 @@ from groundswell.runtime.engines import open_engine
 from groundswell.stages.profiles import stage
 from groundswell.stages.seeds.stage import STAGE as SEEDS
 from groundswell.times import ALL_TIME, Period
+from support.lookups import lookup_row
 from support.seeds import ARTICLE, START
 
 NEXT_DAY = START + timedelta(days=1)
@@ -84,7 +85,7 @@ def test_lookups_outdate_only_the_latest_day_and_gone_seeds_take_their_profile(s
     run(stream)
     assert run(stream) == "Profiles: nothing to compute."
 
-    lookups = pl.DataFrame({"url": [A, B, C], "state": ["archived", "not_archived", "unknown"]})
+    lookups = [lookup_row(url, state, START) for url, state in {A: "archived", B: "not_archived", C: "unknown"}.items()]
     StoreTable(stream.lake, "archive_lookups").upsert(lookups)
     assert reasons(stream) == [(2, "flood: lookups changed")]
     run(stream)
@@ -100,7 +101,8 @@ def test_lookups_outdate_only_the_latest_day_and_gone_seeds_take_their_profile(s
 
 def test_a_long_page_is_read_to_its_end(stream):
     texts = [f"{letter * 4_000}. Harbour Bridge." for letter in "xy"]
-    StoreTable(stream.lake, "pages").upsert(pl.DataFrame({"url": [A, B], "text": texts, "fetched_at": START}))
+    pages = {"url": [A, B], "text": texts, "status": 200, "fetched_at": START, "checked_at": START}
+    StoreTable(stream.lake, "pages").upsert(pl.DataFrame(pages))
     rank(stream, "flood", START, {"url": [A, B], "page_text": [text[:4_000] for text in texts]})
     run(stream)
     assert read_table(stream.lake, "profiles")["top_ngrams"].to_list() == [["harbour bridge"]]

@@ -2,8 +2,11 @@
 
 import asyncio
 import json
+import logging
 import time
 from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -14,12 +17,13 @@ from groundswell.crawl import rechecks, storing
 from groundswell.crawl.guard import FORGOTTEN, Guard
 from groundswell.crawl.journal import Journal
 from groundswell.crawl.loop import Paginator
-from groundswell.lake.contracts import contract
+from groundswell.errors import GateError
 from groundswell.lake.delta import StoreTable
 from groundswell.sources.base import Cursor, Page, Source
 from groundswell.sources.records.harvest import NOT_PUBLIC, OPTED_OUT, Harvest
 
 SECONDS_A_BATCH = 30
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -51,11 +55,18 @@ class _Pending:
 
 
 class BatchWriter:
-    def __init__(self, paginator: Paginator, source: Source[Any], writing: asyncio.Lock) -> None:
+    def __init__(
+        self,
+        paginator: Paginator,
+        source: Source[Any],
+        writing: asyncio.Lock,
+        report: Callable[[GateError], object] = log.warning,
+    ) -> None:
+        """`report` is told when a gate refuses rows of `rechecks`, `gaps` or `cursors`."""
         self._lake, self._name, self._client, self._source = paginator.lake, paginator.name, paginator.client, source
         self._journal = Journal(paginator.client.settings, paginator.lake, paginator.name, source.options.type)
         self.guard = Guard.of(paginator.lake)
-        self._writing = writing
+        self._writing, self._report = writing, report
         self._pending = _Pending()
         self._failure: Exception | None = None
         self.counts: Counter[str] = Counter()
@@ -126,13 +137,24 @@ class BatchWriter:
     def _store(self, pending: _Pending, harvest: Harvest, deleted: pl.DataFrame) -> Counter[str]:
         counts = storing.store(self._lake, harvest, deleted)
         if pending.to_watch:
-            rechecks.watch(
-                self._lake, self._name, self._source.recheck_scope(), pl.concat(pending.to_watch, how="diagonal")
+            with self._bookkeeping():
+                posts = pl.concat(pending.to_watch, how="diagonal")
+                rechecks.watch(self._lake, self._name, self._source.recheck_scope(), posts)
+        with self._bookkeeping():
+            StoreTable(self._lake, "gaps").upsert(
+                [{"source": self._name, "start": start, "end": end} for start, end in pending.gaps if start < end]
             )
-        gaps = [(self._name, start, end) for start, end in pending.gaps if start < end]
-        StoreTable(self._lake, "gaps").upsert(pl.DataFrame(gaps, contract("gaps").polars_schema, orient="row"))
-        lanes = [
-            {**vars(lane), "source": self._name, "cursor": json.dumps(lane.cursor)} for lane in pending.lanes.values()
-        ]
-        StoreTable(self._lake, "cursors").upsert(pl.DataFrame(lanes, contract("cursors").polars_schema))
+        with self._bookkeeping():
+            lanes = pending.lanes.values()
+            StoreTable(self._lake, "cursors").upsert(
+                [{**vars(lane), "source": self._name, "cursor": json.dumps(lane.cursor)} for lane in lanes]
+            )
         return counts
+
+    @contextmanager
+    def _bookkeeping(self) -> Iterator[None]:
+        """A refused row must not stop the poll: it would be refused each time, while the service forgets its posts."""
+        try:
+            yield
+        except GateError as error:
+            self._report(error)

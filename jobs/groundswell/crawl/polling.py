@@ -19,7 +19,7 @@ from groundswell.crawl.batch_writer import BatchWriter, Lane
 from groundswell.crawl.catalog import chosen, crawl_lease, source_class
 from groundswell.crawl.loop import Budget, Paginator, run
 from groundswell.crawl.priority import most_urgent_first
-from groundswell.errors import GroundswellError, LakeError
+from groundswell.errors import GateError, GroundswellError, LakeError
 from groundswell.lake import Lake, gates
 from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
@@ -83,7 +83,7 @@ class _Poll:
             try:
                 options = self._settings.sources[self._name]
                 source = source_class(options.type)(options)
-                with closing(BatchWriter(self._paginator, source, self._writing)) as writer:
+                with closing(BatchWriter(self._paginator, source, self._writing, self._report)) as writer:
                     await self._poll(source, writer)
             except Exception as error:
                 self._row["state"] = "failed"
@@ -92,8 +92,12 @@ class _Poll:
                 [{**self._row, "error": next(iter(self._errors), None)}], contract("polls").polars_schema
             )
             row = row.with_columns(pl.col("^n_.*$").fill_null(0))
-            async with self._writing:
-                await asyncio.to_thread(self._log, row)
+            try:
+                async with self._writing:
+                    await asyncio.to_thread(self._log, row)
+            except GateError as error:
+                # Raising would cancel the other sources' polls.
+                return row.with_columns(state=pl.lit("failed"), error=pl.lit(self._report(error)))
             return row
 
     def _expire_responses(self) -> None:

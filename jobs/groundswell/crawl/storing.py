@@ -8,7 +8,7 @@ import polars as pl
 
 from groundswell.ingest.batch import Batch
 from groundswell.ingest.completion import complete
-from groundswell.lake import Lake, gates
+from groundswell.lake import Lake
 from groundswell.lake.forgotten import note_gone
 from groundswell.lake.posts import AMBIENT, COUNTS, KEY, PostStore
 from groundswell.sources.records.harvest import Harvest, posts_by
@@ -44,7 +44,6 @@ def store(lake: Lake, harvest: Harvest, deleted: pl.DataFrame) -> Counter[str]:
         log.warning("Records left out: %d. The first: %s, %r.", batch.rejects.height, first["reason"], first["detail"])
     if batch.posts is None or batch.posts.is_empty():
         return counts
-    gates.gate(lake, "posts", batch.posts)
     changes = table.upsert(batch.posts)
     counts.update(n_added=changes.added, n_edited=changes.edited)
     return counts

@@ -1,6 +1,6 @@
 """Delta tables under store/, for rows that are upserted or deleted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from deltalake.exceptions import DeltaError, TableNotFoundError
 from deltalake.table import TableMerger
 
 from groundswell.errors import LakeError
+from groundswell.lake import gates
 from groundswell.lake.contracts import contract
 from groundswell.lake.files import for_polars
 from groundswell.lake.layout import Lake
@@ -26,7 +27,7 @@ ON_S3 = {"delta.checkpointInterval": "10"}
 
 
 class StoreTable:
-    """One stream's rows in a Delta table."""
+    """One stream's rows in a Delta table. Each write raises GateError, and changes nothing, if a row is faulty."""
 
     def __init__(self, lake: Lake, name: str, partitions: Sequence[pl.Expr] = ()) -> None:
         self.lake = lake
@@ -63,8 +64,10 @@ class StoreTable:
         sources = for_polars(files)
         return pl.scan_parquet(sources, schema=self.contract.polars_schema, hive_partitioning=False, glob=False)
 
-    def upsert(self, rows: pl.DataFrame) -> None:
+    def upsert(self, rows: pl.DataFrame | Sequence[Mapping[str, Any]]) -> None:
         """Adds rows, replacing those with the same key. Among the rows given, the last of a key wins."""
+        if not isinstance(rows, pl.DataFrame):
+            rows = pl.DataFrame(rows, self.contract.polars_schema)
         if rows.height:
             with self.writing():
                 self.merge(self.contract.conform(rows).unique(self.contract.key, keep="last", maintain_order=True))
@@ -91,12 +94,12 @@ class StoreTable:
         if isinstance(self.path, S3Path):
             target = self.opened() or str(self.path)
             options |= {"storage_options": delta_options(), "configuration": ON_S3} if isinstance(target, str) else {}
-        write_deltalake(target, self._partitioned(rows), **options, **self._committing())
+        write_deltalake(target, self._gated(rows), **options, **self._committing())
 
     def merge(self, rows: pl.DataFrame, within: str = "true") -> None:
         """`within` is SQL on `stored`, and spares the partitions that cannot hold a match."""
         if table := self.opened():
-            matching = self._matching(table, self._partitioned(rows), within)
+            matching = self._matching(table, self._gated(rows), within)
             matching.when_matched_update_all().when_not_matched_insert_all().execute()
         else:
             self.append(rows)
@@ -116,7 +119,9 @@ class StoreTable:
         confirm_leases(self.path)
         return {"writer_properties": WRITER, "commit_properties": CommitProperties(max_commit_retries=0)}
 
-    def _partitioned(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def _gated(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The rows with their partition columns, which Delta needs. So no write can go around the gate."""
+        gates.gate(self.lake, self.contract.name, rows)
         return rows.with_columns(self._partitions)
 
     def _matching(self, table: DeltaTable, rows: pl.DataFrame, within: str) -> TableMerger:

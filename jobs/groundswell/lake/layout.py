@@ -13,7 +13,7 @@ from groundswell.config import Settings
 from groundswell.config.s3_address import S3Address
 from groundswell.errors import LakeError
 from groundswell.lake import marker
-from groundswell.lake.files import discard, local_folder
+from groundswell.lake.files import discard, local_folder, replacing
 from groundswell.lake.marker import FORMAT_VERSION, MARKER, OWN_FOLDERS
 from groundswell.lake.s3.connection import told_plainly
 from groundswell.lake.s3.leases import Lease
@@ -69,6 +69,11 @@ class Lake:
     def folder(self, *parts: str) -> Path:
         """This stream's part of a folder, such as `folder("tables", "topics")`."""
         return self.root.joinpath(*parts, f"stream={self.stream}")
+
+    def write_gate_report(self, name: str, text: str) -> Path:
+        with replacing(report := self.folder("gates") / name) as draft:
+            draft.write_text(text)
+        return report
 
     @contextmanager
     def lease(self, name: str, *, all_streams: bool = False) -> Iterator[None]:

@@ -8,10 +8,10 @@ import polars as pl
 from groundswell.config import Settings
 from groundswell.crawl.expand.request_log import RequestKey, RequestLog
 from groundswell.crawl.lookups import Lookup, sources_with
+from groundswell.lake.delta import StoreTable
 from groundswell.stages.collections.method.classes import parent_rows, with_classes
 from groundswell.stages.collections.method.membership import with_replies
 from groundswell.stages.collections.method.opening import Row
-from groundswell.stages.collections.records import keep
 from groundswell.text.queries.query import phrases
 from groundswell.text.urls import post_links
 
@@ -83,5 +83,5 @@ def _thread(request_log: RequestLog, request: RequestKey) -> int:
         found = posts.filter(pl.col("id").str.extract(r"([^/]+)$") == short_id)
     relation = "reply" if request.kind == "thread" else "linked"
     rows = found.with_columns(collection=pl.lit(request.collection), relation=pl.lit(relation))
-    keep(request_log.lake, "found_posts", rows)
+    StoreTable(request_log.lake, "found_posts").upsert(rows)
     return found.height

@@ -14,7 +14,7 @@ from groundswell.crawl.loop import run
 from groundswell.lake.delta import StoreTable
 from groundswell.net import Client
 from groundswell.stages.collections.method.opening import Row
-from groundswell.stages.collections.records import frame, keep
+from groundswell.stages.collections.records import frame
 from groundswell.text.queries.query import phrases
 
 Listing = Callable[[Client], Awaitable[list[Row]]]
@@ -58,11 +58,7 @@ def _store(request_log: RequestLog, name: str, origin: str, listing: Listing) ->
     known, key = table.scan().filter(collection=name, origin=origin).collect(), table.contract.key
     rank = pl.min_horizontal("rank", "rank_before") if origin == "search" else pl.col("rank")
     rows = fresh.join(known, on=key, how="left", suffix="_before")
-    keep(
-        request_log.lake,
-        "found_links",
-        rows.with_columns(rank=rank, found_at=pl.coalesce("found_at_before", "found_at")),
-    )
+    table.upsert(rows.with_columns(rank=rank, found_at=pl.coalesce("found_at_before", "found_at")))
     if origin == "wikipedia":
         table.delete(known.join(fresh, on=key, how="anti"))
     return fresh.height

@@ -13,7 +13,6 @@ from groundswell.lake.delta import StoreTable
 from groundswell.net import FetchError, StatusError, ThrottledError
 from groundswell.sources.base import SourceError
 from groundswell.stages.collections.method.opening import FOREVER
-from groundswell.stages.collections.records import keep
 
 RETRY_AFTER = timedelta(minutes=15)
 
@@ -71,5 +70,5 @@ class RequestLog:
                 self._resting.add(request.service)
             self.errors.append(f"{request.collection}, {request.kind} at {request.service}: {failure}")
         outcome = {"tried_at": now, "n_found": n_found, "error": failure, "not_before": not_before}
-        keep(self.lake, "expansions", [asdict(request) | outcome])
+        StoreTable(self.lake, "expansions").upsert([asdict(request) | outcome])
         self._not_before[astuple(request)] = not_before or FOREVER

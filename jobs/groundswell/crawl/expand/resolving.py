@@ -23,7 +23,6 @@ from groundswell.stages.collections.links.verdicts import (
 )
 from groundswell.stages.collections.links.visits import Visit
 from groundswell.stages.collections.method.opening import Row
-from groundswell.stages.collections.records import keep
 from groundswell.text.urls.domains import registered_domain
 from groundswell.text.urls.keys import url_key
 
@@ -78,7 +77,7 @@ async def resolve(request_log: RequestLog, lists: Sequence[pl.DataFrame]) -> tup
             judged = {link: pair for link, pair in judged.items() if pair[0].reason != OUT_OF_TIME}
             counts.update(verdict.state for verdict, _ in judged.values())
             rows = _rows(judged, n_tries, settled)
-            await asyncio.to_thread(keep, lake, "resolutions", rows)
+            await asyncio.to_thread(StoreTable(lake, "resolutions").upsert, rows)
             settled.update(row["link_key"] for row in rows)
             live = [
                 verdict.url for link, (verdict, _) in judged.items() if verdict.state == "alive" and link in followed
@@ -150,4 +149,4 @@ async def _read_front_pages(request_log: RequestLog, visitor: Visitor, urls: lis
         for home, accounts in zip(homes, await asyncio.gather(*map(visitor.accounts_on, homes)), strict=True)
         if accounts is not None
     ]
-    await asyncio.to_thread(keep, request_log.lake, "sites", rows)
+    await asyncio.to_thread(StoreTable(request_log.lake, "sites").upsert, rows)

@@ -16,7 +16,6 @@ from groundswell.net import Client, FetchError
 from groundswell.sources.base import SourceError
 from groundswell.stages.collections.method.opening import Row, end_of
 from groundswell.stages.collections.openings import following_events
-from groundswell.stages.collections.records import keep
 from groundswell.stages.refind.method.sightings import RESULTS_A_PAGE, SEARCH
 from groundswell.text.counts import counted
 from groundswell.text.queries.query import phrases
@@ -50,7 +49,7 @@ def save_results(settings: Settings, now: datetime | None = None) -> Saved:
     with stream.lake.lease("refind"):
         saved = Saved()
         rows = run(_search(stream, server, _due(stream, today), saved))
-        keep(stream.lake, TABLE, [row | {"date": today} for row in rows])
+        StoreTable(stream.lake, TABLE).upsert([row | {"date": today} for row in rows])
     return saved
 
 

@@ -22,7 +22,7 @@ from groundswell.lake.streams import Stream
 from groundswell.runtime.engines import Engine, LocalEngine
 from groundswell.stages.collections.method.opening import Row, end_of
 from groundswell.stages.collections.openings import following_events
-from groundswell.stages.collections.records import frame, keep
+from groundswell.stages.collections.records import frame
 from groundswell.stages.collections.state import slice_files
 from groundswell.stages.registry import stage
 from groundswell.stages.voices.current import current_voices
@@ -124,7 +124,7 @@ def _top_of(stream: Stream, collection: Row) -> pl.DataFrame:
 def _swap(lake: Lake, top: pl.DataFrame) -> Swap:
     current = StoreTable(lake, "tracked").scan().filter(pl.col("until").is_null()).collect()
     begun, ended = swapped(current, top, datetime.now(UTC))
-    keep(lake, "tracked", pl.concat([begun, ended]))
+    StoreTable(lake, "tracked").upsert(pl.concat([begun, ended]))
     before, after = (set(rows.select(AUTHOR).iter_rows()) for rows in (current, top))
     return Swap(len(after), len(after - before), len(before - after))
 

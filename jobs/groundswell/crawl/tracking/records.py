@@ -9,7 +9,7 @@ from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.forgotten import Forgotten, without_forgotten
 from groundswell.stages.collections.method.opening import Row
-from groundswell.stages.collections.records import frame, keep
+from groundswell.stages.collections.records import frame
 
 LOOKUPS = "author_lookups"
 OWNER = {"followers": "followee", "followees": "follower"}
@@ -43,10 +43,10 @@ class Findings:
             listed = _naming(stored, _authors(self.whole_lists[kind]), end)
             stale += [listed.join(edges.lazy(), on=follows.contract.key, how="anti"), _naming(stored, hiding, end)]
         follows.delete(pl.concat(stale).collect())
-        keep(lake, "follows", edges)
+        follows.upsert(edges)
         gone = _authors(self.gone)
         rows = without_forgotten(lake, frame(LOOKUPS, self.lookups))
-        keep(lake, LOOKUPS, rows.join(gone, on=gone.columns, how="anti"))
+        StoreTable(lake, LOOKUPS).upsert(rows.join(gone, on=gone.columns, how="anti"))
         for table in (StoreTable(lake, LOOKUPS), StoreTable(lake, "tracked")) if self.gone else ():
             table.delete(_naming(table.scan(), gone, "author").collect())
 

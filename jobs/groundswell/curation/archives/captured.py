@@ -26,7 +26,6 @@ from groundswell.lake.delta import StoreTable
 from groundswell.lake.gates import warm_up
 from groundswell.lake.query.tables import open_for_reading
 from groundswell.pages import Row
-from groundswell.stages.collections.records import keep
 from groundswell.times import midnight
 
 TABLE = "captures"
@@ -115,7 +114,7 @@ def _record(
         rows.append(
             {"url": url, **found, "captured_at": at, "night": max(midnight(night), old.get("night", midnight(night)))}
         )
-    keep(lake, TABLE, rows)
+    StoreTable(lake, TABLE).upsert(rows)
     return {row["url"] for row in rows}
 
 

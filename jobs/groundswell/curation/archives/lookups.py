@@ -22,7 +22,6 @@ from groundswell.net import FetchError, StatusError, ThrottledError
 from groundswell.net.secrets import redacted
 from groundswell.pages import Row
 from groundswell.progress import progress
-from groundswell.stages.collections.records import keep
 
 TABLE = "archive_lookups"
 STORED_EVERY = 100
@@ -105,12 +104,12 @@ class ArchiveLookup:
                         self.states[rows[-1]["state"]] += 1
                         advance(1)
                         if len(rows) >= STORED_EVERY and not self._are_all_down():
-                            keep(self._lake, TABLE, rows)
+                            StoreTable(self._lake, TABLE).upsert(rows)
                             rows.clear()
         except TimeoutError:
             pass
         finally:
-            keep(self._lake, TABLE, rows)
+            StoreTable(self._lake, TABLE).upsert(rows)
 
     def _are_all_down(self) -> bool:
         return all(self._failures_in_a_row[name] >= DOWN_AFTER for name in self._asked)

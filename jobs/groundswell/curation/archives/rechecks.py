@@ -24,7 +24,6 @@ from groundswell.progress import progress
 from groundswell.stages.collections.links.verdicts import judge, needs_probe
 from groundswell.stages.collections.links.visits import Visit
 from groundswell.stages.collections.links.walls import looks_like_wall
-from groundswell.stages.collections.records import keep
 
 TABLE = "seed_checks"
 
@@ -82,7 +81,7 @@ async def _check(settings: Settings, lake: Lake, due: pl.DataFrame, now: datetim
                 if time.monotonic() >= deadline:
                     break
                 rows = await _checked(visitor, lake, batch.to_dicts(), settings.archives.min_drift, now)
-                keep(lake, TABLE, rows)
+                StoreTable(lake, TABLE).upsert(rows)
                 states.update("changed" if row["changed_at"] == now else row["state"] for row in rows)
                 advance(batch.height)
     return states

@@ -26,7 +26,6 @@ from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.forgotten import Forgotten
 from groundswell.lake.query.tables import open_for_reading, read_current, read_table
-from groundswell.stages.collections.records import keep
 
 PAST_TENSE = {"accept": "accepted", "reject": "rejected", "pin": "pinned", "block": "blocked"}
 SPELLINGS = (
@@ -151,7 +150,7 @@ def _record(lake: Lake, rows: list[Row]) -> pl.DataFrame:
             f"Nothing was recorded, because these pages are a forgotten author's: {', '.join(theirs[:MOST_FAULTS])}. "
             "They stay out until `groundswell forget --lift`."
         )
-    keep(lake, "decisions", made)
+    StoreTable(lake, "decisions").upsert(made)
     # An earlier release may have stored a decision on the same page under another key.
     replaced = stored_decisions(lake).filter(pl.col("stored_key") != pl.col("target_key"))
     if (replaced := replaced.join(made, on=terms.key, how="semi")).height:

@@ -4,25 +4,29 @@ import json
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import polars as pl
 
 from groundswell.errors import GateError
-from groundswell.lake import Lake
 from groundswell.lake.contracts import contract
-from groundswell.lake.files import replacing
 from groundswell.lake.gates.evidence import Evidence, evidence
 from groundswell.lake.gates.suite import validate
 from groundswell.text.counts import counted
 
 
-def gate(lake: Lake, table: str, rows: pl.DataFrame) -> None:
+class Reports(Protocol):
+    """All that a gate needs of a lake. The lake's own writers call the gates, so the gates cannot import it."""
+
+    def write_gate_report(self, name: str, text: str) -> Path: ...
+
+
+def gate(lake: Reports, table: str, rows: pl.DataFrame) -> None:
     """Raises GateError unless `rows` keep the table's contract."""
     check(lake, table, [evidence(table, rows)])
 
 
-def check(lake: Lake, table: str, slices: Sequence[Evidence]) -> None:
+def check(lake: Reports, table: str, slices: Sequence[Evidence]) -> None:
     """Validates the evidence of many slices at once. No rows at all is a valid, quiet result."""
     if faults := sorted({fault for part in slices for fault in part.schema_faults}):
         _fail(lake, table, [f"the schema matches the contract: {'; '.join(faults)}"], {"schema_faults": faults})
@@ -66,16 +70,12 @@ def _finding(table: str, title: str, count: int, examples: pl.DataFrame) -> str:
     return "\n      ".join([f"{title}: broken by {counted(count, 'row')}, such as", *lines])
 
 
-def save_report(lake: Lake, table: str, findings: list[str], details: dict[str, Any], **advice: str) -> Path:
-    report = lake.folder("gates") / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}-{table}.json"
-    with replacing(report) as draft:
-        draft.write_text(
-            json.dumps({"table": table, "findings": findings, **advice, "validation": details}, indent=1, default=str)
-        )
-    return report
+def save_report(lake: Reports, table: str, findings: list[str], details: dict[str, Any], **advice: str) -> Path:
+    text = json.dumps({"table": table, "findings": findings, **advice, "validation": details}, indent=1, default=str)
+    return lake.write_gate_report(f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}-{table}.json", text)
 
 
-def _fail(lake: Lake, table: str, findings: list[str], details: dict[str, Any]) -> None:
+def _fail(lake: Reports, table: str, findings: list[str], details: dict[str, Any]) -> None:
     report = save_report(lake, table, findings, details)
     listed = "".join(f"\n  - {finding}" for finding in findings)
     raise GateError(

@@ -7,7 +7,6 @@ from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
 from groundswell.ops.maintenance.erased import Erased
 from groundswell.stages.collections.links.verdicts import FORGOTTEN
-from groundswell.stages.collections.records import keep
 
 
 def reject_links_to_their_pages(lake: Lake, erased: Erased) -> None:
@@ -20,4 +19,6 @@ def reject_links_to_their_pages(lake: Lake, erased: Erased) -> None:
     decided = stored_decisions(lake).filter(pl.col("target_key").is_in(links["link_key"].implode()))
     if decided.height:
         StoreTable(lake, "decisions").delete(decided.with_columns(target_key="stored_key"))
-    keep(lake, "resolutions", links.with_columns(url="link", state=pl.lit("rejected"), reason=pl.lit(FORGOTTEN)))
+    StoreTable(lake, "resolutions").upsert(
+        links.with_columns(url="link", state=pl.lit("rejected"), reason=pl.lit(FORGOTTEN))
+    )

@@ -41,7 +41,7 @@ def raise_alerts(settings: Settings, now: datetime | None = None) -> pl.DataFram
         _write_feed(lake, alerts.tail(FEED_ENTRIES).reverse(), now)
 
         def mark_sent(alert: Alert) -> None:
-            table.upsert(pl.DataFrame([alert | {"sent_at": now}], table.contract.polars_schema))
+            table.upsert([alert | {"sent_at": now}])
 
         waiting = alerts.filter(pl.col("sent_at").is_null(), pl.col("raised_at") > now - GIVE_UP_AFTER)
         if url and waiting.height:
