@@ -95,8 +95,8 @@ def test_a_crash_at_any_write_converges(whole, tmp_path, monkeypatch):
     def failing(finished, target):
         if not {"staging", "monitoring"} & set(target.parts):
             writes.append(target)
-        if len(writes) == fatal:
-            raise KeyboardInterrupt
+            if len(writes) == fatal:
+                raise KeyboardInterrupt
         put_in_place(finished, target)
 
     for module in (files, publishing):
