@@ -13,7 +13,7 @@ from groundswell.errors import SettingsError
 Table = dict[str, str | list[str]]
 
 HEAD = """\
-# Groundswell's settings. docs/settings.md lists them all, and docs/sources.md each source's options.
+# Groundswell's settings. docs/settings.md lists them all, with each source's options.
 {stream}
 [lake]
 # A relative path starts from this file's folder.
