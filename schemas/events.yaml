@@ -17,7 +17,7 @@ columns:
   peak: {type: timestamp, required: true, about: The start of its busiest window.}
   last_seen: {type: timestamp, required: true, about: The start of its latest window.}
   n_posts: {type: int, required: true, min: 1, about: Its rows in `event_posts`.}
-  strength: {type: float, required: true, min: 0, about: "That of its strongest burst. 1 is about three voices for a new word."}
+  strength: {type: float, required: true, min: 0, about: "That of its strongest burst. 1 is about three votes for a new word."}
   epicentre: {type: string, about: "The place that its posts name, if they agree on one."}
   latitude: {type: float, min: -90, max: 90, about: "The epicentre, in degrees north."}
   longitude: {type: float, min: -180, max: 180, about: "The epicentre, in degrees east."}

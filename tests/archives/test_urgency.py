@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from groundswell.curation import exports
 from groundswell.curation.exports.urgency import crawl_frequency, with_urgency
+from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
-from groundswell.stages.collections.records import frame
 from support.exporting import START, contents, listed, night, page, rows_of
 from support.lookups import lookup_row
 
@@ -25,7 +25,7 @@ ARCHIVED = {"url": A, "state": "archived", "captured_at": START + DAY}
 def urgency(lookup=None, capture=None, checks=(), vanishing=0.0):
     seeds = pl.DataFrame({"collection": "flood", "url": A, "domain": "a.example", "since": START})
     tables = {"archive_lookups": [lookup], "captures": [capture], "seed_checks": checks}
-    evidence = [frame(name, list(filter(None, rows))) for name, rows in tables.items()]
+    evidence = [contract(name).frame(list(filter(None, rows))) for name, rows in tables.items()]
     row = with_urgency(seeds, *evidence, {"flood": vanishing}, NOW).row(0, named=True)
     return row["urgency"], "; ".join(row["urgency_reasons"])
 
@@ -69,7 +69,7 @@ def test_a_page_that_is_not_archived_comes_before_any_that_is(one, other):
 )
 def test_a_collection_is_crawled_as_often_as_it_turns_over(age, changes, vanishing, frequency):
     seeds = pl.DataFrame({"url": A, "created_at": NOW - age * DAY})
-    checks = frame("seed_checks", [CHECK | {"n_changes": changes, "watched_since": NOW - 10 * DAY}])
+    checks = contract("seed_checks").frame([CHECK | {"n_changes": changes, "watched_since": NOW - 10 * DAY}])
     assert crawl_frequency(seeds, checks, vanishing, NOW)[0] == frequency
 
 

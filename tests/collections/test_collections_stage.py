@@ -7,12 +7,12 @@ import pytest
 from groundswell.app.cli.main import main
 from groundswell.errors import GateError
 from groundswell.lake import gates
+from groundswell.lake.delta import StoreTable
 from groundswell.lake.streams import Stream
 from groundswell.runtime import publishing
 from groundswell.runtime.engines import open_engine
 from groundswell.stages.collections.links import candidates, sightings
 from groundswell.stages.collections.method.areas import Area
-from groundswell.stages.collections.records import keep
 from groundswell.stages.registry import stage
 from groundswell.times import Period
 from support.collecting import Collecting, prose
@@ -203,7 +203,7 @@ def test_a_failed_gate_publishes_nothing(trial, monkeypatch):
 def test_a_record_that_breaks_its_contract_is_not_stored(trial):
     row = {"link": A, "link_key": A, "url": A, "state": "rejected", "n_tries": 1, "tried_at": at(0)}
     with pytest.raises(GateError, match="only a live link has no reason"):
-        keep(trial.lake, "resolutions", [row])
+        StoreTable(trial.lake, "resolutions").upsert([row])
     assert trial.table("resolutions").is_empty()
 
 

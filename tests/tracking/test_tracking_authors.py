@@ -13,11 +13,11 @@ from groundswell.crawl import crawl
 from groundswell.crawl.expand import fetch_links_of_voices
 from groundswell.crawl.tracking.choosing import swapped
 from groundswell.crawl.tracking.summary import Swap
+from groundswell.lake.contracts import contract
 from groundswell.lake.posts import PostStore
 from groundswell.sources.base import SourceError
 from groundswell.stages.collections.links.leads import UNPROVEN
 from groundswell.stages.collections.openings import close_by_hand
-from groundswell.stages.collections.records import frame
 from support.collecting import prose
 from support.following import Following, bare
 from support.loopback import Loopback, Reply
@@ -144,9 +144,12 @@ def test_the_dags_tasks_do_a_round(tmp_path, network, monkeypatch):
 @settings(max_examples=20)
 @given(st.lists(st.sets(st.sampled_from("abcde")), max_size=6))
 def test_the_spells_tell_who_was_tracked_at_every_swap(tops):
-    spells, times = frame("tracked", []), [datetime(2030, 1, 1, tzinfo=UTC) + timedelta(n) for n in range(len(tops))]
+    spells, times = (
+        contract("tracked").frame([]),
+        [datetime(2030, 1, 1, tzinfo=UTC) + timedelta(n) for n in range(len(tops))],
+    )
     for top, now in zip(tops, times, strict=True):
-        wanted = frame("tracked", [{"collection": "c", "source": "s", "author": author} for author in top])
+        wanted = contract("tracked").frame([{"collection": "c", "source": "s", "author": author} for author in top])
         changes = swapped(spells.filter(pl.col("until").is_null()), wanted, now)
         spells = pl.concat([spells, *changes]).unique(["author", "since"], keep="last")
     for top, now in zip(tops, times, strict=True):

@@ -67,7 +67,7 @@ class StoreTable:
     def upsert(self, rows: pl.DataFrame | Sequence[Mapping[str, Any]]) -> None:
         """Adds rows, replacing those with the same key. Among the rows given, the last of a key wins."""
         if not isinstance(rows, pl.DataFrame):
-            rows = pl.DataFrame(rows, self.contract.polars_schema)
+            rows = self.contract.frame(rows)
         if rows.height:
             with self.writing():
                 self.merge(self.contract.conform(rows).unique(self.contract.key, keep="last", maintain_order=True))

@@ -10,7 +10,6 @@ import polars as pl
 
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
-from groundswell.lake.gates import gate
 from groundswell.net import Client, FetchError, Request, Validators
 from groundswell.net.secrets import redacted
 from groundswell.pages.content import tidied
@@ -42,7 +41,7 @@ async def fetch_pages(client: Client, urls: Iterable[str], lake: Lake, workers: 
         pages = page_frame(rows)
         rows.clear()
         client.flush()
-        await asyncio.to_thread(_store, lake, pages)
+        await asyncio.to_thread(StoreTable(lake, "pages").upsert, pages)
         stored.append(pages)
 
     async def work_through_hosts() -> None:
@@ -103,8 +102,3 @@ async def _fetched_row(client: Client, name: str, url: str, known: Row | None, w
     stored = {"digest": capture.digest, **located(capture.location)} if capture else {}
     times = {"fetched_at": response.fetched_at, "checked_at": response.fetched_at}
     return {"url": name, **times, **answer, **asdict(content), **stored}
-
-
-def _store(lake: Lake, pages: pl.DataFrame) -> None:
-    gate(lake, "pages", pages)
-    StoreTable(lake, "pages").upsert(pages)

@@ -11,10 +11,10 @@ from groundswell.crawl.expand import searxng
 from groundswell.crawl.expand.request_log import RequestKey, RequestLog
 from groundswell.crawl.expand.wikipedia import Wiki
 from groundswell.crawl.loop import run
+from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
 from groundswell.net import Client
 from groundswell.stages.collections.method.opening import Row
-from groundswell.stages.collections.records import frame
 from groundswell.text.queries.query import phrases
 
 Listing = Callable[[Client], Awaitable[list[Row]]]
@@ -53,7 +53,7 @@ def _store(request_log: RequestLog, name: str, origin: str, listing: Listing) ->
             return await listing(client)
 
     stamp = {"collection": name, "origin": origin, "found_at": datetime.now(UTC)}
-    fresh = frame("found_links", [row | stamp for row in run(fetch())])
+    fresh = contract("found_links").frame([row | stamp for row in run(fetch())])
     table = StoreTable(request_log.lake, "found_links")
     known, key = table.scan().filter(collection=name, origin=origin).collect(), table.contract.key
     rank = pl.min_horizontal("rank", "rank_before") if origin == "search" else pl.col("rank")

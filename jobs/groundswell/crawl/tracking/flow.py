@@ -22,7 +22,6 @@ from groundswell.lake.streams import Stream
 from groundswell.runtime.engines import Engine, LocalEngine
 from groundswell.stages.collections.method.opening import Row, end_of
 from groundswell.stages.collections.openings import following_events
-from groundswell.stages.collections.records import frame
 from groundswell.stages.collections.state import slice_files
 from groundswell.stages.registry import stage
 from groundswell.stages.voices.current import current_voices
@@ -77,7 +76,7 @@ def track(settings: Settings, n_spent: int = 0) -> Voices:
         if not is_free:
             return Voices()
         drop_the_gone(stream.lake)
-        top = pl.concat([frame("tracked", []), *(_top_of(stream, row) for row in _open_collections(stream))])
+        top = pl.concat([contract("tracked").frame([]), *(_top_of(stream, row) for row in _open_collections(stream))])
         swap = _swap(stream.lake, top)
         rows = due(settings, stream.lake, top.rename({"rank": "place"}), ["history"], limits.every)
         # By how long each has waited, and the top a little more often, so that a small budget starves nobody.

@@ -6,10 +6,10 @@ from datetime import datetime
 import polars as pl
 
 from groundswell.lake import Lake
+from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.forgotten import Forgotten, without_forgotten
 from groundswell.stages.collections.method.opening import Row
-from groundswell.stages.collections.records import frame
 
 LOOKUPS = "author_lookups"
 OWNER = {"followers": "followee", "followees": "follower"}
@@ -36,7 +36,7 @@ class Findings:
     def commit(self, lake: Lake) -> None:
         """The lookups come last, so a crash before them only has the same lists fetched again."""
         follows, hiding = StoreTable(lake, "follows"), _authors(self.hiding)
-        edges = without_forgotten(lake, frame("follows", self.edges), *ENDS)
+        edges = without_forgotten(lake, contract("follows").frame(self.edges), *ENDS)
         stored, stale = follows.scan(), []
         for kind, end in OWNER.items():
             edges = edges.join(hiding, left_on=["source", end], right_on=["source", "author"], how="anti")
@@ -45,7 +45,7 @@ class Findings:
         follows.delete(pl.concat(stale).collect())
         follows.upsert(edges)
         gone = _authors(self.gone)
-        rows = without_forgotten(lake, frame(LOOKUPS, self.lookups))
+        rows = without_forgotten(lake, contract(LOOKUPS).frame(self.lookups))
         StoreTable(lake, LOOKUPS).upsert(rows.join(gone, on=gone.columns, how="anti"))
         for table in (StoreTable(lake, LOOKUPS), StoreTable(lake, "tracked")) if self.gone else ():
             table.delete(_naming(table.scan(), gone, "author").collect())

@@ -1,9 +1,10 @@
 """A table's contract, as written in schemas/, and the schemas derived from it."""
 
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from importlib import import_module
 from importlib.metadata import entry_points
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 import pyarrow as pa
@@ -83,6 +84,9 @@ class Contract(BaseModel):
     @cached_property
     def _empty(self) -> pl.DataFrame:
         return pl.DataFrame(schema=self.polars_schema)
+
+    def frame(self, rows: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
+        return pl.DataFrame(rows, self.polars_schema)
 
     def conform(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The contract's columns, in its order and types. Those that `rows` lacks are null."""

@@ -6,7 +6,6 @@ import polars as pl
 
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
-from groundswell.stages.collections.records import keep
 
 
 def add_links(lake: Lake, name: str, links: pl.Series, found_in: str) -> int:
@@ -20,5 +19,5 @@ def add_links(lake: Lake, name: str, links: pl.Series, found_in: str) -> int:
         is_candidate=True,
         found_at=datetime.now(UTC),
     )
-    keep(lake, "found_links", fresh)
+    StoreTable(lake, "found_links").upsert(fresh)
     return fresh.height

@@ -14,7 +14,6 @@ from groundswell.lake.streams import Stream
 from groundswell.stages.collections.method.areas import Area
 from groundswell.stages.collections.method.choosing import deserving
 from groundswell.stages.collections.method.opening import Row, followed
-from groundswell.stages.collections.records import frame, keep
 from groundswell.text.queries.query import checked_query
 
 LEASE = "openings"
@@ -32,9 +31,9 @@ def following_events(stream: Stream, *, saves: bool) -> list[Row]:
         deserved = deserving(history, stream.settings.collections).with_columns(opened_at=window_end)
         changed = followed(stored, events, aliases, deserved, stream.settings.collections, afterlife)
         if saves and changed:
-            keep(stream.lake, "openings", changed)
+            StoreTable(stream.lake, "openings").upsert(changed)
     # As they will be read back, or the next run would take them for changed.
-    by_name = {row["collection"]: row for row in [*stored.to_dicts(), *frame("openings", changed).to_dicts()]}
+    by_name = {row["collection"]: row for row in [*stored.to_dicts(), *pl.DataFrame(changed, stored.schema).to_dicts()]}
     return [by_name[name] for name in sorted(by_name)]
 
 
@@ -54,14 +53,14 @@ def open_by_hand(
         fresh = dict.fromkeys(contract("openings").columns) | {"collection": name, "opened_at": datetime.now(UTC)}
         row = stored.get(name, fresh) | {key: value for key, value in given.items() if value}
         row |= {"opened_by": "hand", "until": None, "closed_at": None}
-        keep(lake, "openings", [row])
+        StoreTable(lake, "openings").upsert([row])
     return row
 
 
 def close_by_hand(lake: Lake, name: str) -> None:
     with lake.lease(LEASE):
         row = opening(lake, name)
-        keep(lake, "openings", [row | {"closed_at": row["closed_at"] or datetime.now(UTC)}])
+        StoreTable(lake, "openings").upsert([row | {"closed_at": row["closed_at"] or datetime.now(UTC)}])
 
 
 def opening(lake: Lake, name: str) -> Row:

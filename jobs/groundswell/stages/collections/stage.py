@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
+from groundswell.lake.contracts import contract
 from groundswell.lake.gates import evidence
 from groundswell.lake.query.tables import read_table
 from groundswell.lake.results import ResultTable, write_slice
@@ -17,7 +18,6 @@ from groundswell.runtime.stage import SerialStage, Work
 from groundswell.stages.collections.list_tasks import ListTask, make_lists
 from groundswell.stages.collections.openings import following_events
 from groundswell.stages.collections.plan import Plan, plan_collections
-from groundswell.stages.collections.records import frame
 from groundswell.stages.collections.state import collections_file, staged_file
 from groundswell.stages.collections.tasks import list_task, members_by_day
 from groundswell.times import DAY, Period, midnight
@@ -51,7 +51,7 @@ class Collections(SerialStage[Plan]):
         days, of_members = members_by_day(plan, engine, folder)
         tasks = [list_task(plan, collection, days[collection.name], folder) for collection in plan.stale]
         outcomes = engine.map(make_lists, tasks, "Gathering links") if tasks else []
-        fresh = frame("collections", [row for row, _ in outcomes])
+        fresh = contract("collections").frame([row for row, _ in outcomes])
         of_lists = [proof for _, proofs in outcomes for proof in proofs]
         proofs = dict(zip(self.tables, (of_members, of_lists, [evidence("collections", fresh)]), strict=True))
         others = read_table(stream.lake, "collections").join(fresh, on="collection", how="anti")

@@ -6,7 +6,7 @@ import polars as pl
 
 from groundswell.stages.events.method.matrix import WordMatrix
 
-USES = pl.Schema({"source": pl.UInt64(), "word": pl.UInt64(), "voices": pl.Float64()})
+USES = pl.Schema({"source": pl.UInt64(), "word": pl.UInt64(), "votes": pl.Float64()})
 SOURCES = pl.Schema({"source": pl.UInt64(), "n_posts": pl.Float64()})
 # Each day with posts takes this share from what came before, so the past that counts is about three weeks long.
 FADE = 1 / 21
@@ -22,10 +22,10 @@ class Background:
     n_steps: float = 0
 
     def with_day(self, day: WordMatrix, n_steps: int) -> "Background":
-        uses = {"source": day.posts["source"].gather(day.rows), "word": day.keys[day.words], "voices": day.voices}
+        uses = {"source": day.posts["source"].gather(day.rows), "word": day.keys[day.words], "votes": day.votes}
         kept = _faded(self.uses, pl.DataFrame(uses).group_by("source", "word").sum())
         if kept.height > MOST_USES:
-            kept = kept.top_k(MOST_USES, by=["voices", "word", "source"]).sort("source", "word")
+            kept = kept.top_k(MOST_USES, by=["votes", "word", "source"]).sort("source", "word")
         sources = _faded(self.sources, day.posts.group_by("source").agg(n_posts=pl.len()))
         return Background(kept.join(sources, on="source", how="semi"), sources, self.n_steps * (1 - FADE) + n_steps)
 

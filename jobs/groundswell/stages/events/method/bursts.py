@@ -1,4 +1,4 @@
-"""Finds the words that more voices use than usual, and measures how their posts behave."""
+"""Finds the words that more votes use than usual, and measures how their posts behave."""
 
 from dataclasses import dataclass, replace
 
@@ -9,12 +9,12 @@ from groundswell.stages.events.method.matrix import Floats, WordMatrix
 from groundswell.stages.events.method.words import Role
 from groundswell.text.tags.arrays import Ints
 
-FEWEST_VOICES, LEAST_LIFT = 3, 2.5
-# Added to every expectation, so that a few voices cannot be endlessly surprising.
+FEWEST_VOTES, LEAST_LIFT = 3, 2.5
+# Added to every expectation, so that a few votes cannot be endlessly surprising.
 DOUBT = 0.1
 AGREEING_WORDS = 5
-# With no past, any word may be in 5% of the posts. A name in 20% of them, by this many voices, fills the stream.
-COMMON_SHARE, FILLING_SHARE, FILLING_VOICES = 0.05, 0.2, 20
+# With no past, any word may be in 5% of the posts. A name in 20% of them, by this many votes, fills the stream.
+COMMON_SHARE, FILLING_SHARE, FILLING_VOTES = 0.05, 0.2, 20
 # It must have a capital or a # in this share of its uses. Twice that share leaves no doubt that a word is a name.
 NAMED_SHARE = 1 / 3
 
@@ -24,7 +24,7 @@ class Burst:
     word: int
     rows: Ints
     """The posts with the word, from the step at which it began to burst."""
-    voices: Floats
+    votes: Floats
     """The word's, in each of them."""
     surprise: float
     agreeing: Ints
@@ -32,14 +32,14 @@ class Burst:
     agreements: Floats
     """Their surprise, as far as they go with the word."""
     agreed_shares: Floats
-    """The shares of the voices that have the commonest other bursting word, and the next."""
+    """The shares of the votes that have the commonest other bursting word, and the next."""
     hashtag: int
     hashtag_share: float
-    """The share of the voices that `hashtag`, the commonest bursting one, carries."""
+    """The share of the votes that `hashtag`, the commonest bursting one, carries."""
     wording_share: float
     """The share of their words that two of the posts have in common."""
     naming_share: float
-    """The share of the voices that name anyone or anywhere."""
+    """The share of the votes that name anyone or anywhere."""
     same_name_share: float
     """The share that have the commonest bursting name."""
     is_named: bool
@@ -66,7 +66,7 @@ def bursts_at(matrix: WordMatrix, step: int, scales: list[Counts], least: float)
     surprises = np.zeros((len(scales), len(words)))
     for own, counts in zip(surprises, scales, strict=True):
         observed, expected = counts.observed[words], counts.expected[words]
-        fewest = FEWEST_VOICES if counts.has_past else (expected * FILLING_SHARE / COMMON_SHARE).clip(FILLING_VOICES)
+        fewest = FEWEST_VOTES if counts.has_past else (expected * FILLING_SHARE / COMMON_SHARE).clip(FILLING_VOTES)
         own += surprise(observed, expected) * (observed >= np.maximum(fewest, LEAST_LIFT * expected))
     best = surprises.argmax(axis=0)
     found = (
@@ -83,32 +83,32 @@ def _without_past(matrix: WordMatrix, step: int, counts: Counts) -> Counts:
 
 def _measured(matrix: WordMatrix, step: int, word: int, counts: Counts, amount: float) -> Burst | None:
     own = matrix.uses_of(word, matrix.row_at(step + 1 - counts.length), matrix.row_at(step + 1))
-    own = own[matrix.voices[own] > 0]
+    own = own[matrix.votes[own] > 0]
     if counts.has_past:
-        own = own[_start(matrix.steps[matrix.rows[own]], matrix.voices[own], step, counts, word) :]
+        own = own[_start(matrix.steps[matrix.rows[own]], matrix.votes[own], step, counts, word) :]
     named_share = (matrix.roles[own] <= Role.NAME).mean()
-    rows, voices = matrix.rows[own], matrix.voices[own]
-    if (total := voices.sum()) < FEWEST_VOICES or (not counts.has_past and named_share < NAMED_SHARE):
+    rows, votes = matrix.rows[own], matrix.votes[own]
+    if (total := votes.sum()) < FEWEST_VOTES or (not counts.has_past and named_share < NAMED_SHARE):
         return None
     uses = matrix.uses_in(rows)
     others, places = np.unique(matrix.words[uses], return_inverse=True)
-    roles, weights = matrix.roles[uses], np.repeat(voices, matrix.offsets[rows + 1] - matrix.offsets[rows])
+    roles, weights = matrix.roles[uses], np.repeat(votes, matrix.offsets[rows + 1] - matrix.offsets[rows])
     observed, expected = counts.observed[others], counts.expected[others]
     is_bursting = observed >= 2 * expected
 
-    together = np.bincount(places, np.minimum(weights, matrix.voices[uses]) * (roles != Role.HASHTAG))
+    together = np.bincount(places, np.minimum(weights, matrix.votes[uses]) * (roles != Role.HASHTAG))
     together *= (others != word) & (together > 1)
     agreements = surprise(observed, expected) * together**2 / (observed.clip(1) * total)
     best = np.argsort(-agreements, kind="stable")[:AGREEING_WORDS]
     written = weights * (roles != Role.PART)
     having = np.bincount(places, written)
-    in_common = ((having**2).sum() - (written**2).sum()) / max(total**2 - (voices**2).sum(), 1)
+    in_common = ((having**2).sum() - (written**2).sum()) / max(total**2 - (votes**2).sum(), 1)
     carried = np.bincount(places, weights * (roles == Role.HASHTAG)) * is_bursting
     is_name = roles <= Role.NAME
     return Burst(
         word,
         rows,
-        voices,
+        votes,
         amount,
         others[best],
         agreements[best],
@@ -116,16 +116,16 @@ def _measured(matrix: WordMatrix, step: int, word: int, counts: Counts, amount: 
         hashtag=others[carried.argmax()],
         hashtag_share=carried.max() / total,
         wording_share=in_common * total / having.sum(),
-        naming_share=voices @ np.isin(rows, matrix.rows[uses[is_name]]) / total,
+        naming_share=votes @ np.isin(rows, matrix.rows[uses[is_name]]) / total,
         same_name_share=(np.bincount(places, weights * is_name) * is_bursting).max() / total,
         is_named=named_share >= 2 * NAMED_SHARE,
         is_filling=not counts.has_past,
     )
 
 
-def _start(steps: Ints, voices: Floats, step: int, counts: Counts, word: int) -> int:
+def _start(steps: Ints, votes: Floats, step: int, counts: Counts, word: int) -> int:
     """The first of a word's uses from which on they are most surprising. Earlier ones are its usual chatter."""
     firsts = np.flatnonzero(np.r_[True, steps[1:] != steps[:-1]])
-    from_then = voices[::-1].cumsum()[::-1][firsts]
+    from_then = votes[::-1].cumsum()[::-1][firsts]
     expected = (counts.expected[word] + DOUBT) * (step + 1 - steps[firsts]) / counts.length
     return int(firsts[surprise(from_then, expected).argmax()])

@@ -16,13 +16,13 @@ UNSEEN = 0.5
 
 @dataclass(frozen=True)
 class Counts:
-    """Each word's voices in the `length` steps up to one step."""
+    """Each word's votes in the `length` steps up to one step."""
 
     length: int
     observed: Floats
     expected: Floats
     unjudged: Floats
-    """The voices of sources with too little past. They are neither observed nor expected."""
+    """The votes of sources with too little past. They are neither observed nor expected."""
     has_past: bool
     """Whether any source had more posts before these steps than in them."""
 
@@ -45,8 +45,8 @@ class Expectations:
         past_cells = np.searchsorted(old["source"].to_numpy(), past["source"].to_numpy())
         is_used = past_words < len(matrix.keys)
         places = (np.r_[past_cells[is_used], own.to_numpy()[matrix.rows]], np.r_[past_words[is_used], matrix.words])
-        voices = np.r_[past["voices"].to_numpy()[is_used], matrix.voices]
-        self._voices = sparse.csr_array((voices, places), shape=(cells.height, len(matrix.keys)))
+        votes = np.r_[past["votes"].to_numpy()[is_used], matrix.votes]
+        self._votes = sparse.csr_array((votes, places), shape=(cells.height, len(matrix.keys)))
 
     def counts(self, steps: Ints, length: int, day: int) -> list[Counts]:
         """Each source is compared with its own past, so its outage or arrival changes nothing for the others.
@@ -59,15 +59,15 @@ class Expectations:
         # Fewer posts make the usual words no rarer: a file may hide a silent source among the others.
         by_time = length / (self._age + steps - length + 1).clip(length)
         growth = np.maximum(n_now / n_past.clip(1), by_time[:, None]) * is_known
-        expected = (is_past * growth[:, self._sources]) @ self._voices
+        expected = (is_past * growth[:, self._sources]) @ self._votes
         if length < day:
             # What was said at this time yesterday is a habit, or no longer new.
-            expected = np.maximum(expected, self._within(steps - day, length) @ self._voices)
+            expected = np.maximum(expected, self._within(steps - day, length) @ self._votes)
         n_known = (is_known * n_now).sum(axis=1)
         expected += (UNSEEN * (growth * n_now).sum(axis=1) / n_known.clip(1))[:, None]
         has_past = is_known.any(axis=1)
         is_judged = is_known[:, self._sources] | ~has_past[:, None]
-        observed, unjudged = ((is_now & flags) @ self._voices for flags in (is_judged, ~is_judged))
+        observed, unjudged = ((is_now & flags) @ self._votes for flags in (is_judged, ~is_judged))
         return [Counts(length, *row) for row in zip(observed, expected, unjudged, has_past.tolist(), strict=True)]
 
     def _within(self, steps: Ints, length: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Hashed posts as arrays: which posts have which words, and with how much of a voice."""
+"""Hashed posts as arrays: which posts have which words, and with how much of a vote."""
 
 from functools import cached_property
 
@@ -13,7 +13,7 @@ Floats = NDArray[np.float64]
 Keys = NDArray[np.uint64]
 # A stream with fewer authors is a few outlets, and each then speaks for several.
 CROWD = 20
-COPY_VOICE = 1 / 8
+COPY_VOTE = 1 / 8
 
 
 class WordMatrix:
@@ -62,21 +62,21 @@ class WordMatrix:
 
     @cached_property
     def allowances(self) -> Floats:
-        """For each post, how many times its author may use a word with a full voice."""
+        """For each post, how many times its author may use a word with a full vote."""
         return (CROWD / self.posts["author"].is_first_distinct().cum_sum()).clip(1).to_numpy()
 
     @cached_property
-    def voices(self) -> Floats:
-        """For each use. An author's nth use of a word has 1/n of a voice, and a copied text less still."""
+    def votes(self) -> Floats:
+        """For each use. An author's nth use of a word has 1/n of a vote, and a copied text less still."""
         spoken = np.flatnonzero(self.roles != Role.PART)
         authors = np.unique(self.authors, return_inverse=True)[1]
         pairs = self.words[spoken] * len(authors) + authors[self.rows[spoken]]
         order = np.argsort(pairs, kind="stable")
         nth = np.full(len(self.words), np.inf)
         nth[spoken[order]] = np.arange(1, len(order) + 1) - pairs[order].searchsorted(pairs[order])
-        voices = (self.allowances[self.rows] / nth).clip(max=1) * np.where(self.is_original, 1, COPY_VOICE)[self.rows]
+        votes = (self.allowances[self.rows] / nth).clip(max=1) * np.where(self.is_original, 1, COPY_VOTE)[self.rows]
         # Multiples of a power of two add up exactly, in any order.
-        return np.asarray((voices * 4096).round() / 4096)
+        return np.asarray((votes * 4096).round() / 4096)
 
     @cached_property
     def _padded_keys(self) -> Keys:

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from groundswell.stages.events.method.bursts import FEWEST_VOICES, Burst
+from groundswell.stages.events.method.bursts import FEWEST_VOTES, Burst
 from groundswell.stages.events.method.matrix import Floats, Keys, WordMatrix
 from groundswell.stages.events.method.rules import LIKELY, Rule
 from groundswell.stages.events.method.state import Subject
 from groundswell.text.tags.arrays import Flags
 
-# The share of a burst's voices that an event must have to claim the burst.
+# The share of a burst's votes that an event must have to claim the burst.
 CONTINUING_SHARE, OUTGROWING_SHARE = 1 / 3, 1 / 2
-# The share of a word's voices that must be beside the leads for it to become one.
+# The share of a word's votes that must be beside the leads for it to become one.
 LEADING_SHARE = 2 / 3
 # An event is lively while a lead is this many times as common as usual, with this share of its busiest day's posts.
 LIVELY_LIFT, LIVELY_SHARE = 2, 0.05
@@ -33,7 +33,7 @@ class Claim:
 
 class Moment:
     def __init__(self, matrix: WordMatrix, step: int, day: int, usual: Floats, claims: list[Claim]) -> None:
-        """`day` is in steps. `usual` has each word's expected voices in a day."""
+        """`day` is in steps. `usual` has each word's expected votes in a day."""
         self.matrix, self.step, self.day, self.usual, self._claims = matrix, step, day, usual, claims
         self._start, self._end = matrix.row_at(step + 1 - day), matrix.row_at(step + 1)
         self._known_near: dict[tuple[Subject, Rule, int], Flags] = {}
@@ -60,8 +60,8 @@ class Moment:
         n_posts = self._n_today(subject)
         subject.most_in_a_day = max(subject.most_in_a_day, n_posts)
         leads = matrix.numbers_of(subject.rule.keys[subject.rule.is_lead])
-        if n_posts >= max(FEWEST_VOICES, LIVELY_SHARE * subject.most_in_a_day) and any(
-            matrix.voices[matrix.uses_of(lead, start, self._end)].sum() >= LIVELY_LIFT * (self.usual[lead] * days + 1)
+        if n_posts >= max(FEWEST_VOTES, LIVELY_SHARE * subject.most_in_a_day) and any(
+            matrix.votes[matrix.uses_of(lead, start, self._end)].sum() >= LIVELY_LIFT * (self.usual[lead] * days + 1)
             for lead in leads[leads < len(matrix.keys)]
         ):
             subject.lively = self.step
@@ -73,7 +73,7 @@ class Moment:
         share = (OUTGROWING_SHARE if is_stronger else CONTINUING_SHARE) * (1 - filled) ** 2
         leads = subject.rule.keys[subject.rule.is_lead]
         return bool(
-            burst.voices @ self._near(subject)[burst.rows - self._start] >= max(1.5, share * burst.voices.sum())
+            burst.votes @ self._near(subject)[burst.rows - self._start] >= max(1.5, share * burst.votes.sum())
             or subject.rule.leads_with(self.matrix.keys[burst.word])
             or self.covers(burst, subject)
             or (not is_stronger and self._rests_on(burst, leads))
@@ -81,12 +81,12 @@ class Moment:
 
     def goes_with_leads(self, burst: Burst, subject: Subject) -> bool:
         has_lead = subject.rule.finds_lead(self.matrix, burst.rows[0], self._end)[burst.rows - burst.rows[0]]
-        return bool(burst.voices @ has_lead >= LEADING_SHARE * burst.voices.sum())
+        return bool(burst.votes @ has_lead >= LEADING_SHARE * burst.votes.sum())
 
     def covers(self, burst: Burst, subject: Subject) -> bool:
         """Whether half of the event's day has the bursting word."""
         n_shared = np.count_nonzero(self._near(subject)[burst.rows - self._start])
-        fewest = FEWEST_VOICES if self._is_young(subject) else max(FEWEST_VOICES, CONTINUING_SHARE * len(burst.rows))
+        fewest = FEWEST_VOTES if self._is_young(subject) else max(FEWEST_VOTES, CONTINUING_SHARE * len(burst.rows))
         return bool(n_shared >= max(fewest, self._n_today(subject) / 2))
 
     def is_another_story(self, burst: Burst, subject: Subject) -> bool:
@@ -98,7 +98,7 @@ class Moment:
 
     def are_one(self, older: Subject, newer: Subject) -> bool:
         """They share half of the smaller one's day. A game or an advert must be the one that is half news."""
-        if (n_shared := np.count_nonzero(self._near(older) & self._near(newer))) < FEWEST_VOICES:
+        if (n_shared := np.count_nonzero(self._near(older) & self._near(newer))) < FEWEST_VOTES:
             return False
         judged = (newer,) if older.kind == "news" != newer.kind else (older, newer)
         return any(2 * n_shared >= np.count_nonzero(self._near(subject)) for subject in judged)

@@ -9,16 +9,16 @@ from groundswell.text.tags.arrays import Flags
 
 # A post is an event's if its words together make that this likely.
 LIKELY = 0.75
-# A word is taken up once more than one voice, and this share of the event's, has it. It stays while it weighs enough.
-FEWEST_VOICES, TELLING_SHARE, LEAST_WEIGHT = 1.5, 0.1, 0.2
-# Its earlier weight counts as this many voices, so that two posts cannot make it enough alone.
+# A word is taken up once more than one vote, and this share of the event's, has it. It stays while it weighs enough.
+FEWEST_VOTES, TELLING_SHARE, LEAST_WEIGHT = 1.5, 0.1, 0.2
+# Its earlier weight counts as this many votes, so that two posts cannot make it enough alone.
 MEMORY = 2
-# A day's usual voices count against a word, so that one busy hour cannot make a common word telling. A large stream
+# A day's usual votes count against a word, so that one busy hour cannot make a common word telling. A large stream
 # has hundreds for any word, but then its hour is no accident.
 MOST_DOUBT = 10
 # Only a lead can be enough alone.
 MOST_WEIGHT = 0.6
-# A lead loses weight when less than this share of its voices has another word of the story. Other news has taken it.
+# A lead loses weight when less than this share of its votes has another word of the story. Other news has taken it.
 ACCOMPANIED_SHARE = 0.25
 
 
@@ -28,7 +28,7 @@ class Rule:
     weights: Floats = field(default_factory=lambda: np.empty(0))
     """For each word, the chance that a post with it is the event's."""
     usual: Floats = field(default_factory=lambda: np.empty(0))
-    """Its voices a day before the event took it up. The background soon includes the event itself."""
+    """Its votes a day before the event took it up. The background soon includes the event itself."""
     is_lead: Flags = field(default_factory=lambda: np.empty(0, np.bool_))
     """Whether the event is known by it. The other words count by going with these."""
 
@@ -58,17 +58,17 @@ class Rule:
     ) -> "Rule":
         """Weighed anew from the posts from row `start` on, which span so many `days`.
 
-        A word weighs the share of its voices that are above the usual and in the eligible posts with a lead. No word
+        A word weighs the share of its votes that are above the usual and in the eligible posts with a lead. No word
         gains by the posts that it brought in itself, so the event cannot drift.
         """
         end, size = start + len(is_eligible), len(matrix.keys) + 1
         uses = matrix.uses_between(start, end)
-        words, voices = matrix.words[uses], matrix.voices[uses]
+        words, votes = matrix.words[uses], matrix.votes[uses]
         is_core = is_eligible & self.finds_lead(matrix, start, end)
-        heard = np.bincount(words, voices, size)
-        in_core = np.bincount(words, voices * is_core[matrix.rows[uses] - start], size)
+        heard = np.bincount(words, votes, size)
+        in_core = np.bincount(words, votes * is_core[matrix.rows[uses] - start], size)
         known = matrix.numbers_of(self.keys)
-        is_fresh = in_core >= max(FEWEST_VOICES, TELLING_SHARE * in_core.max())
+        is_fresh = in_core >= max(FEWEST_VOTES, TELLING_SHARE * in_core.max())
         is_fresh[known] = False
         fresh = np.flatnonzero(is_fresh)
         keys, usual = np.concatenate([self.keys, matrix.keys[fresh]]), np.concatenate([self.usual, usual[fresh]])
@@ -78,11 +78,11 @@ class Rule:
         n_told = _summed(matrix, start, end, story, np.ones(len(story)))[matrix.rows[uses] - start]
         is_told = np.zeros(size, np.bool_)
         is_told[matrix.numbers_of(story)] = True
-        accompanied = np.bincount(words, voices * (n_told > is_told[words]), size)[every]
+        accompanied = np.bincount(words, votes * (n_told > is_told[words]), size)[every]
         heard, in_core = heard[every], in_core[every]
 
         excess = (heard - usual * days).clip(0)
-        # Where the event fills half of the stream, half of any word's voices are beside a lead.
+        # Where the event fills half of the stream, half of any word's votes are beside a lead.
         chance = min(is_core.mean(), 0.9)
         kept_company = ((accompanied + 1) / (ACCOMPANIED_SHARE * heard + 1)).clip(max=1) if len(story) > 1 else 1
         own = np.where(

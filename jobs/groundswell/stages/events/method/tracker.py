@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from groundswell.config.events import EventSettings
-from groundswell.stages.events.method.bursts import FEWEST_VOICES, Burst, bursts_at
+from groundswell.stages.events.method.bursts import FEWEST_VOTES, Burst, bursts_at
 from groundswell.stages.events.method.expectations import Counts, Expectations
 from groundswell.stages.events.method.judging import HARM_GAIN, UNIT, Kind, Verdict, judged
 from groundswell.stages.events.method.matrix import WordMatrix
@@ -158,7 +158,7 @@ class Tracker:
         no_posts = np.zeros(len(matrix.steps), np.bool_)
         subject = Subject(event_id, onset, now.step, now.step, no_posts, rule, verdict.kind)
         now.learn(subject)
-        if now.would_claim(subject) < FEWEST_VOICES:
+        if now.would_claim(subject) < FEWEST_VOTES:
             return None
         now.claim(subject, onset)
         self.state.subjects.append(subject)

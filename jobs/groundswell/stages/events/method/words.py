@@ -47,7 +47,7 @@ class Role(IntEnum):
     NAME = 1
     WORD = 2
     PART = 3
-    """An end of a long hashtag, as boston is of #prayforboston. It has no voice."""
+    """An end of a long hashtag, as boston is of #prayforboston. It has no vote."""
 
 
 def stems(tags: pl.Series) -> pl.Series:
