@@ -34,12 +34,12 @@ def case(name: str) -> pl.DataFrame:
     return posts.sort("id")
 
 
-def documents_of(posts: pl.DataFrame, settings: StorySettings, saved_terms: int | None = None) -> Documents:
+def documents_of(posts: pl.DataFrame, settings: StorySettings) -> Documents:
     """Okapi's reference set is the whole stream, as the paper's is a corpus like the one it tests on."""
     terms, order = count_terms(texts_of(posts.with_columns(tags=None)), settings.method), np.arange(posts.height)
     weights = Frequencies()
-    if settings.method == "okapi":
-        weights = Reference.of(terms, order, saved_terms or settings.okapi.saved_terms)
+    if settings.has_okapi_weights:
+        weights = Reference.of(terms, order, settings.okapi_terms)
     times = posts["created_at"].dt.epoch("us").to_numpy(writable=True)
     return weights.weigh(terms, order, times, np.zeros((posts.height, 0), np.float32))
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from groundswell.stages.stories.method.compiled import compiled
 from groundswell.stages.stories.method.detector import Detector
-from groundswell.stages.stories.method.exhaustive import nearest_earlier
 from groundswell.stages.stories.method.reading_queue import OUTSIDE, ReadingQueue, enqueue
 from groundswell.stages.stories.method.saved import STORY
 from harness import print_table, require_shared
@@ -31,12 +30,15 @@ def cost(articles, verdicts):
     return f"{measures(articles, np.zeros(ARTICLES), verdicts['story'])['cost']:.3f}"
 
 
-def efficiency():
-    reuters, settings = case("reuters"), settings_of(method="okapi")
-    documents = documents_of(reuters, settings)
+def seconds_on_reuters(method):
+    settings = settings_of(method=method)
+    documents = documents_of(case("reuters"), settings)
     Detector(settings).detect(documents.part(0, 10))
-    indexed = timed(Detector(settings).detect, documents)[1]
-    exhaustive = timed(nearest_earlier, documents_of(reuters, settings, saved_terms=10**9))[1]
+    return timed(Detector(settings).detect, documents)[1]
+
+
+def efficiency():
+    indexed, exhaustive = map(seconds_on_reuters, ("okapi", "exhaustive"))
     row = (f"{indexed:.2f} s", f"{exhaustive:.2f} s", f"{exhaustive / indexed:.0f}x")
     print_table("Comparing the Reuters articles", ["`okapi`", "Exhaustive", "Speed-up"], [row])
 

@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 
 from groundswell.stages.stories.method.detector import Detector
-from groundswell.stages.stories.method.exhaustive import nearest_earlier
 from harness import SHARED, groundswell, print_table, require_shared, shared_script
 from story_cases import IS_QUICK, STORIES, case, documents_of, measures, settings_of
 
@@ -35,21 +34,12 @@ def command_line(*options):
     return write_rows
 
 
-def exhaustive(posts):
-    settings = settings_of(method="okapi")
-    nearest, similarity = nearest_earlier(documents_of(posts, settings, saved_terms=10**9))
-    story = np.arange(posts.height)
-    for post in np.flatnonzero(similarity >= settings.okapi.threshold):
-        story[post] = story[nearest[post]]
-    return measures(posts, similarity, story)
-
-
 def methods(name):
     yield "Default", scored(name, command_line())
     if name == "news" and not IS_QUICK:
         yield "Default, with all-MiniLM-L6-v2", scored(name, command_line(*EMBEDDINGS))
     yield "`okapi`", scored(name, command_line("--set", "stories.method=okapi"))
-    yield "Exhaustive Okapi", exhaustive(case(name))
+    yield "Exhaustive Okapi", scored(name, command_line("--set", "stories.method=exhaustive"))
     yield "Cosine baseline", scored(name, lambda file, _: shared_script("baselines.py", "cosine", file))
 
 

@@ -11,11 +11,12 @@ from hypothesis import strategies as st
 
 from groundswell.errors import SettingsError
 from groundswell.stages.stories.method.detector import Detector
-from groundswell.stages.stories.method.exhaustive import nearest_earlier
 from groundswell.stages.stories.method.reference import Reference
 from groundswell.stages.stories.method.terms import count_terms
 from support.posts import post
 from support.stories import FIRE, OKAPI, QUAKE, VOTE, StoryTrial, documents_of, reports, story_settings
+
+EXHAUSTIVE = OKAPI | {"stories.method": "exhaustive", "stories.okapi.saved_terms": 2, "stories.okapi.filter_terms": 1}
 
 
 def weighed(texts, saved_terms):
@@ -59,13 +60,23 @@ def test_it_decides_as_the_paper_does(seed, sizes, max_age):
     assert Detector(chosen).detect(documents)["story"].tolist() == transcribed(rows, chosen.okapi)
 
 
-def test_the_exhaustive_baseline_finds_the_most_similar_earlier_document():
-    rows, documents = documents_of(reports(1, n_posts=600), story_settings(OKAPI))
+def test_the_exhaustive_baseline_cites_the_story_of_the_most_similar_earlier_document():
+    chosen = story_settings(EXHAUSTIVE)
+    rows, documents = documents_of(reports(1, n_posts=600), chosen)
     _, similarity = weighed(rows["text"].to_list(), None)
-    nearest, found = nearest_earlier(documents)
+    verdicts, in_parts = Detector(chosen).detect(documents), Detector(chosen)
     for new in range(0, 600, 13):
-        assert found[new] == pytest.approx(max([0, *(similarity(new, old) for old in range(new))]), abs=1e-4)
-        assert not found[new] or similarity(new, nearest[new]) == pytest.approx(found[new], abs=1e-4)
+        found, story, scores = *verdicts[["score", "story"]][new], [similarity(new, old) for old in range(new)]
+        assert found == pytest.approx(max([0, *scores]), abs=1e-4)
+        nearest = np.isclose(scores, found, atol=1e-4)
+        assert story in (verdicts["story"][:new][nearest] if found >= chosen.okapi.threshold else (new, -1))
+    parts = [in_parts.detect(documents.part(start, start + 1)) for start in range(600)]
+    assert np.concatenate(parts).tolist() == verdicts.tolist()
+
+
+def test_the_exhaustive_baseline_takes_no_budget():
+    with pytest.raises(SettingsError, match="takes no max_saved"):
+        story_settings(EXHAUSTIVE | {"stories.max_saved": 5_000})
 
 
 def test_terms_are_porter_stems_without_the_smart_list_and_unknown_ones_have_idf_one():
@@ -90,3 +101,18 @@ def test_a_named_file_gives_the_idf_and_a_change_to_it_recomputes(tmp_path):
         write(commonplace)
         trial.advance()
         assert trial.table("stories")["is_first"].to_list() == firsts
+
+
+def test_the_exhaustive_method_runs_as_a_stage_and_resumes_from_checkpoints(tmp_path):
+    posts = reports(3, hours=30)
+    whole, in_steps = (StoryTrial(tmp_path, EXHAUSTIVE).add(posts) for _ in range(2))
+    whole.advance()
+    for hour in (5, 6, 20):
+        in_steps.advance(hour, hour + 1)
+    in_steps.advance()
+    assert in_steps.published() == whole.published()
+    chosen = story_settings(EXHAUSTIVE)
+    rows, documents = documents_of(posts, chosen)
+    verdicts = Detector(chosen).detect(documents)
+    firsts = rows["id"].filter(verdicts["story"] == verdicts["number"])
+    assert set(whole.table("stories").filter("is_first")["id"]) == set(firsts)

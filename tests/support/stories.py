@@ -66,8 +66,7 @@ def documents_of(posts, settings):
     """The posts in order, and as the detector sees them."""
     rows = pl.DataFrame(posts).sort("created_at", "id")
     terms, order = count_terms(rows["text"], settings.method), np.arange(len(posts))
-    is_okapi = settings.method == "okapi"
-    weights = Reference.of(terms, order, settings.okapi.saved_terms) if is_okapi else Frequencies()
+    weights = Reference.of(terms, order, settings.okapi_terms) if settings.has_okapi_weights else Frequencies()
     times = rows["created_at"].dt.epoch("us").to_numpy(writable=True)
     return rows, weights.weigh(terms, order, times, np.zeros((len(posts), 0), np.float32))
 

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from groundswell.config.section import Duration, Section
 
 CENTROID_STORIES = 50_000
+MOST_TERMS = 2_000
 Overload = Literal["age", "threshold", "terms", "all", "drop"]
 Eviction = Literal["least_recently_cited", "oldest", "random"]
 
@@ -20,7 +21,7 @@ class OkapiSettings(Section):
     max_age: Duration = Field(default=timedelta(days=29), gt=timedelta(0))
     """W: how long a first story is saved."""
 
-    saved_terms: int = Field(default=250, ge=1, le=2_000)
+    saved_terms: int = Field(default=250, ge=1, le=MOST_TERMS)
     """K: the terms kept of each document."""
 
     filter_terms: int = Field(default=10, ge=1)
@@ -37,8 +38,8 @@ class OkapiSettings(Section):
 
 
 class StorySettings(Section):
-    method: Literal["centroid", "okapi"] = "centroid"
-    """How a post is compared with earlier stories."""
+    method: Literal["centroid", "okapi", "exhaustive"] = "centroid"
+    """How a post is compared with earlier stories. `exhaustive` is the slow baseline of `okapi`'s paper."""
 
     okapi: OkapiSettings = OkapiSettings()
 
@@ -70,6 +71,14 @@ class StorySettings(Section):
     """The share of the queue in which new stories gather citations before they compete for the rest."""
 
     @property
+    def has_okapi_weights(self) -> bool:
+        return self.method != "centroid"
+
+    @property
+    def okapi_terms(self) -> int:
+        return MOST_TERMS if self.method == "exhaustive" else self.okapi.saved_terms
+
+    @property
     def story_budget(self) -> int | None:
         return self.max_saved or (CENTROID_STORIES if self.method == "centroid" else None)
 
@@ -85,6 +94,8 @@ class StorySettings(Section):
     def _parts_fit(self) -> Self:
         if self.max_saved and self.max_saved <= self.queue_size:
             raise ValueError("stories.max_saved must be more than stories.queue_size, since queued stories stay saved")
+        if self.method == "exhaustive" and (self.max_saved or self.time_budget):
+            raise ValueError("the method 'exhaustive' compares all posts, so it takes no max_saved or time_budget")
         if self.embeddings and self.method != "centroid":
             raise ValueError("stories.embeddings works only with the method 'centroid'")
         return self

@@ -64,7 +64,7 @@ def _check(stream: Stream, keep: timedelta) -> None:
             f"maintain.keep_posts_for must be at least {format_duration(-(-least // DAY) * DAY)}, "
             f"because stream '{stream.lake.stream}' looks that far back. No post has expired."
         )
-    if settings.stories.method == "okapi" and not settings.stories.okapi.reference:
+    if settings.stories.has_okapi_weights and not settings.stories.okapi.reference:
         raise SettingsError(
             f"Stream '{stream.lake.stream}' weighs its stories by its first posts, so none can expire. "
             "Give it a stories.okapi.reference file, with `groundswell run --replace`."

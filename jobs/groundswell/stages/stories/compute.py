@@ -58,7 +58,7 @@ def compute(plan: Plan, first: int, engine: Engine, folder: Path) -> Detected:
     # The window that is open now will change, so the next run should find a checkpoint just before it.
     breaks = np.append(leaving["window"].to_numpy(), grid.step_at(datetime.now(UTC)))
     waves = _waves(windows.filter(pl.col("n_posts") > 0), breaks)
-    weights = load_reference(plan, engine, folder) if settings.method == "okapi" and waves else state.frequencies
+    weights = load_reference(plan, engine, folder) if settings.has_okapi_weights and waves else state.frequencies
     kept = worth_keeping([*usable, *(last + 1 for _, last in waves)])
     found = Detected(windows, not usable, kept - {last + 1 for _, last in waves})
 

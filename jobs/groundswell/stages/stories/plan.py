@@ -122,7 +122,7 @@ def _possible_steps(timeline: Timeline) -> Ints:
 
 def _basis(stream: Stream, timeline: Timeline) -> str:
     settings = stream.settings.stories
-    if settings.method != "okapi":
+    if not settings.has_okapi_weights:
         return stream.pin.digest
     if path := settings.okapi.reference:
         try:

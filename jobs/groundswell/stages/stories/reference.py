@@ -25,4 +25,4 @@ def load_reference(plan: Plan, engine: Engine, folder: Path) -> Reference:
         if not len(steps):
             raise InputError(f"stories.okapi.reference, {okapi.reference}, has no documents.")
     (prepared,) = prepare([timeline.posts_of(steps[0], steps[-1])], settings.stories, engine, folder)
-    return Reference.of(prepared.terms, prepared.posts["row"].to_numpy()[:limit], okapi.saved_terms)
+    return Reference.of(prepared.terms, prepared.posts["row"].to_numpy()[:limit], settings.stories.okapi_terms)

@@ -6,7 +6,7 @@ from datetime import timedelta
 import numpy as np
 
 from groundswell.config.stories import StorySettings
-from groundswell.stages.stories.method import centroid
+from groundswell.stages.stories.method import centroid, exhaustive
 from groundswell.stages.stories.method.documents import Documents
 from groundswell.stages.stories.method.eviction import victims
 from groundswell.stages.stories.method.index import Index
@@ -32,7 +32,7 @@ class Detector:
 
     def __init__(self, settings: StorySettings, saved: Saved | None = None, n_posts: int = 0) -> None:
         self._settings, okapi = settings, settings.okapi
-        if settings.method == "okapi":
+        if settings.has_okapi_weights:
             self.rules = Rules(
                 okapi.max_age // timedelta(microseconds=1), float(okapi.threshold), okapi.filter_terms, True
             )
@@ -55,11 +55,13 @@ class Detector:
         for start in range(0, len(verdicts), POSTS_PER_BLOCK):
             own = slice(start, start + POSTS_PER_BLOCK)
             block = documents.part(own.start, own.stop)
-            hints = self._hints(block, search_all)
-            if seconds_allowed is None:
-                self._judge(block, self.rules, hints, verdicts[own], 0, len(block.times))
+            if self._settings.method == "exhaustive":
+                self.saved = exhaustive.with_posts(self.saved, block, verdicts["number"][own])
+                exhaustive.judge_all(self.saved, self._queue(), block, self.rules.threshold, verdicts[own])
+            elif seconds_allowed is None:
+                self._judge(block, self.rules, self._hints(block, search_all), verdicts[own], 0, len(block.times))
             else:
-                self._judge_in_time(block, hints, verdicts[own], seconds_allowed[own])
+                self._judge_in_time(block, self._hints(block, search_all), verdicts[own], seconds_allowed[own])
             self.n_posts += len(block.times)
         return verdicts
 

@@ -48,7 +48,7 @@ class Terms:
 def count_terms(texts: pl.Series, method: str) -> Terms:
     pieces = split_words(texts)
     forms = pieces.forms.with_row_index("form").filter(IS_SAID)
-    is_okapi = method == "okapi"
+    is_okapi = method != "centroid"
     words = _okapi_words(forms) if is_okapi else _centroid_words(forms)
     word_codes, distinct = encode(words["tag"])
     stem_codes, stems = encode(stems_of(distinct, "porter" if is_okapi else "english"))
