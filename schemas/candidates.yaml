@@ -39,7 +39,7 @@ columns:
   post_ids: {type: strings, about: "Up to 10 of those posts, earliest first."}
   post_sources: {type: strings, about: "The source of each of `post_ids`, which completes their keys."}
   is_first_report: {type: bool, about: Whether the page or a post that carries it was the first of its story.}
-  is_personal: {type: bool, about: Whether it is a private person's social post or profile.}
+  is_personal: {type: bool, about: Whether it is a social post or profile.}
   duplicate_of: {type: string, about: "The `url` of the candidate whose text this page copies."}
   unresolved: {type: string, about: "Why its page was not read, although it may be alive: not tried yet, robots.txt, a time-out, a wall."}
   rejected: {type: string, about: "Why it cannot be a seed. Null if it can."}

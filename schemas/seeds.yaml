@@ -38,7 +38,7 @@ columns:
   post_ids: {type: strings, about: "Up to 10 of the posts that led to it, earliest first."}
   post_sources: {type: strings, about: "The source of each of `post_ids`, which completes their keys."}
   is_first_report: {type: bool, required: true, about: Whether it was the first report of its story.}
-  is_personal: {type: bool, required: true, about: "Whether it is a private person's social post or profile, which exports hold for review."}
+  is_personal: {type: bool, required: true, about: "Whether it is a social post or profile, which exports hold for review."}
   duplicate_of: {type: string, about: "The `url` of the seed whose text this page copies."}
 rules:
   ranks have no gaps: rank <= count(rank) OVER (PARTITION BY collection, date)

@@ -200,6 +200,14 @@ def test_a_failed_gate_publishes_nothing(trial, monkeypatch):
     assert trial.table("ledger")["state"].to_list() == ["failed"]
 
 
+def test_a_short_run_after_a_failed_gate_keeps_the_later_days(trial):
+    trial.add([linking(1, 1, A), linking(2, 30, B)]).advance()
+    with pytest.raises(GateError):
+        trial.add([linking(3, 2, B, replies=-1)]).advance()
+    trial.add([linking(3, 2, B)]).advance(None, at(24))
+    assert sorted(trial.table("collection_posts")["id"]) == ["1", "2", "3"]
+
+
 def test_a_record_that_breaks_its_contract_is_not_stored(trial):
     row = {"link": A, "link_key": A, "url": A, "state": "rejected", "n_tries": 1, "tried_at": at(0)}
     with pytest.raises(GateError, match="only a live link has no reason"):

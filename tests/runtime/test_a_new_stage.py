@@ -65,4 +65,36 @@ def test_it_is_planned_run_on_both_engines_recorded_recomputed_and_gated(grounds
     groundswell("run", *only, "--to", "2024-05-03")
     assert groundswell("sql", COUNTS, *as_rows) == [(1, "en", 2), (1, "fi", 1), (2, "sv", 1)]
     assert ledger()[1] == before[1]
+    assert [state for state, _ in ledger()] == ["done", "done", "failed"]
     assert 'stage="languages"' in groundswell("metrics")
+
+
+def edit_stage(old, new):
+    module = Path("site/languagecounts.py")
+    assert old in module.read_text()
+    module.write_text(module.read_text().replace(old, new))
+
+
+def test_a_new_revision_leaves_the_rows_of_expired_days(groundswell):
+    groundswell("run", posts("a.csv", (1, "en"), (2, "sv")), "--only", "languages")
+    groundswell("maintain", "--set", "maintain.keep_posts_for=90d")
+    assert len(groundswell("sql", "SELECT id FROM posts", "--format", "jsonl")) < 2
+    edit_stage("    name, tables =", "    revision = 2\n    name, tables =")
+    groundswell("run", "--only", "languages")
+    assert groundswell("sql", COUNTS, "--format", "jsonl") == [(1, "en", 1), (2, "sv", 1)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("import fingerprints", "import fingerprint", "'languages' cannot be loaded"),
+        ("    name, tables =", "    needs = ('languages',)\n    name, tables =", "needs itself"),
+        ('day, "all"', 'day, "r/news"', "cannot name a file"),
+        ('"language": {', '"author": {', "a column `source`"),
+    ],
+)
+def test_a_bad_declaration_is_told_plainly(groundswell, old, new, message):
+    edit_stage(old, new)
+    told = groundswell("run", posts("a.csv", (1, "en")), "--only", "languages", status=1)
+    assert message in told
+    assert "Traceback" not in told

@@ -1,7 +1,7 @@
 """Finds the examples in the README and the docs."""
 
 import shlex
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,6 +29,10 @@ def examples(page):
 
 def inline_code(page):
     return [span.content for block in _tokens(page) for span in block.children or () if span.type == "code_inline"]
+
+
+def headings(page):
+    return [text.content for block, text in pairwise(_tokens(page)) if block.type == "heading_open"]
 
 
 def commands(line):

@@ -208,3 +208,14 @@ def test_ratings_that_cannot_be_fitted_are_refused(ranked, tmp_path, capsys, con
     (tmp_path / "ratings.csv").write_text(content)
     assert main(["voices", "--refit", "ratings.csv", "--lake", str(ranked)]) == 1
     assert message in capsys.readouterr().err
+
+
+def test_coordinates_added_to_a_member_rank_a_collection_without_an_area_again(tmp_path):
+    posts = frame("posts", [post(author, minute, "A flood", via="stream") for minute, author in enumerate("abc")])
+    posts.write_parquet("posts.parquet")
+    for command in (["ingest", "posts.parquet"], ["collect", "flood", "--query", "flood"]):
+        assert main(command) == 0
+    run(stream := opened(), "collections", "voices")
+    PostStore(stream.lake).upsert(posts.head(1).with_columns(latitude=6.5, longitude=3.4))
+    run(stream, "collections")
+    assert [reason for _, reason in reasons(stream)] == ["locations changed"]

@@ -36,4 +36,4 @@ class Ledger:
             path.unlink()
 
     def _files(self) -> list[Path]:
-        return sorted(self._folder.glob(f"{self._stage}-*.parquet"))
+        return sorted(self._folder.glob(f"{self._stage}-[0-9][0-9][0-9][0-9].parquet"))

@@ -11,11 +11,13 @@ from typing import ClassVar, Generic, TypeVar
 
 import polars as pl
 
+from groundswell.errors import LakeError
 from groundswell.hashing import digest
 from groundswell.lake.contracts import contract
 from groundswell.lake.gates import Evidence, evidence
 from groundswell.lake.layout import day_of
 from groundswell.lake.results import ResultTable, write_slice
+from groundswell.lake.seal import read_seal
 from groundswell.lake.streams import Stream
 from groundswell.runtime.engines import Engine
 from groundswell.runtime.publishing import Computed, Move
@@ -37,6 +39,12 @@ class Partition:
     """Of its files, such as a collection's."""
     inputs: Mapping[str, str]
     """Fingerprints of content. The first that differs from the ledger is the reason to compute it."""
+
+    def __post_init__(self) -> None:
+        if not self.name or set(self.name) & set("/\\") or self.name.startswith("."):
+            raise LakeError(f"'{self.name}' cannot name a partition, because it cannot name a file.")
+        if taken := [name for name in self.inputs if name in ("settings", "code") or name.startswith("n_")]:
+            raise LakeError(f"The runner uses the name '{taken[0]}' itself. Give that input another.")
 
     @property
     def key(self) -> Key:
@@ -63,6 +71,8 @@ class Plan(Generic[Own]):
 class PartitionedStage(SerialStage[Plan[Own]]):
     revision: ClassVar[int] = 1
     """Raise it when the code gives other rows."""
+    reads_posts: ClassVar[bool] = True
+    """If so, a day whose posts have expired keeps the rows that it has."""
 
     @abstractmethod
     def partitions(self, stream: Stream) -> Iterable[Own]:
@@ -86,17 +96,19 @@ class PartitionedStage(SerialStage[Plan[Own]]):
 
     def plan(self, stream: Stream, period: Period) -> Plan[Own]:
         """A result must not outlive a deleted post, so `period` only says how far to go with new partitions."""
-        records, stale = Records(stream.lake, self.name), []
+        records, stale = Records(stream.lake, self.name, period), []
         files = [ResultTable(stream.lake, table).files() for table in self.tables]
         published = [{Key(day_of(path), path.stem) for path in paths} for paths in files]
         partitions = {each.key: each for each in self.partitions(stream)}
         existing, common = set(records.known).union(*published), self._common_inputs(stream)
+        seal = read_seal(stream.lake) if self.reads_posts else None
+        sealed = {key for key in existing | partitions.keys() if seal and midnight(key.day) < seal.before}
         for key, each in partitions.items():
-            if key in existing or Period(None, period.end).touches(key.day):
+            if key not in sealed and (key in existing or Period(None, period.end).touches(key.day)):
                 is_whole = all(key in keys for keys in published)
                 if reason := _reason(records.known.get(key), {**common, **each.inputs}, is_whole=is_whole):
                     stale.append((each, reason))
-        return Plan(stream, records, stale, sorted(existing - partitions.keys()))
+        return Plan(stream, records, stale, sorted(existing - partitions.keys() - sealed))
 
     def work(self, plan: Plan[Own]) -> list[Work]:
         reasons = [*((each.key, why) for each, why in plan.stale), *((key, "to be removed") for key in plan.gone)]

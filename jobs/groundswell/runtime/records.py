@@ -13,7 +13,7 @@ from groundswell.lake import Lake
 from groundswell.lake.contracts import contract
 from groundswell.lake.ledger import Ledger
 from groundswell.runtime.stage import Work
-from groundswell.times import DAY, midnight
+from groundswell.times import DAY, Period, midnight
 
 Record = Mapping[str, Any]
 """Fingerprints by the name of their input. Counts such as `n_posts` are summed into the ledger's own columns."""
@@ -25,12 +25,14 @@ class Key(NamedTuple):
 
 
 class Records:
-    def __init__(self, lake: Lake, stage: str) -> None:
+    def __init__(self, lake: Lake, stage: str, period: Period) -> None:
+        """A run over `period` leaves later days failed or interrupted as they are."""
         rows = Ledger(lake, stage).read().select(pl.col("window_start").dt.date(), "partitions", "state").rows()
         self.known: dict[Key, Record] = {
             Key(day, name): record for day, own, _ in rows for name, record in json.loads(own or "{}").items()
         }
-        self._unsettled = {day: state for day, _, state in rows if state != "done"}
+        is_due = Period(None, period.end).touches
+        self._unsettled = {day: state for day, _, state in rows if state != "done" and is_due(day)}
 
     def unsettled(self, busy_days: set[date]) -> list[Work]:
         """The other days that a run left failed or interrupted. Their rows are still to be put right."""

@@ -3,38 +3,48 @@
 from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
-from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from groundswell.config.added_stages import added_stages, import_added
 from groundswell.errors import SettingsError, suggestion
-from groundswell.lake.contracts import ENTRY_POINTS
-from groundswell.runtime.stage import Stage
+
+if TYPE_CHECKING:
+    from groundswell.runtime.stage import Stage
 
 FIRST = "topics"
 """It puts new settings in force, so it runs before any other."""
 
 
-@cache
-def _modules() -> dict[str, str]:
-    own = [path.parent.name for path in Path(__file__).parent.glob("*/stage.py")]
-    added = {entry.name: entry.module for entry in entry_points(group=ENTRY_POINTS)}
-    return added | {name: f"{__package__}.{name}.stage" for name in own}
+def known_names() -> list[str]:
+    """In the order of the alphabet, which takes no import."""
+    return sorted({*_built_in(), *added_stages()})
 
 
-def stage(name: str) -> Stage[Any, Any]:
+def stage(name: str) -> "Stage[Any, Any]":
     """It is imported only now, so that a short run does not load every method."""
-    if name not in _modules():
-        raise SettingsError(f"There is no stage '{name}'. {suggestion(name, stage_names())}")
-    declared: Stage[Any, Any] = import_module(_modules()[name]).STAGE
+    if name not in known_names():
+        raise SettingsError(f"There is no stage '{name}'. {suggestion(name, known_names())}")
+    module = import_module(f"{__package__}.{name}.stage") if name in _built_in() else import_added(name)
+    declared: Stage[Any, Any] = module.STAGE
     return declared
 
 
 def stage_names(wanted: Iterable[str] = ()) -> list[str]:
-    """These stages and all that they need, in the order in which they run. With none, every stage."""
-    names = {each for name in list(wanted) or _modules() for each in _with_needs(name)}
-    return sorted(names, key=lambda name: (len(_with_needs(name)), name != FIRST, name))
+    """These stages and all that they need, in the order in which they run. With none, every stage.
+
+    Added stages come last, so that their failure stops no built-in one.
+    """
+    names = {each for name in list(wanted) or known_names() for each in _with_needs(name)}
+    return sorted(names, key=lambda name: (name not in _built_in(), len(_with_needs(name)), name != FIRST, name))
 
 
-def _with_needs(name: str) -> set[str]:
-    return {name}.union(*map(_with_needs, stage(name).needs))
+@cache
+def _built_in() -> list[str]:
+    return [path.parent.name for path in Path(__file__).parent.glob("*/stage.py")]
+
+
+def _with_needs(name: str, *needed_by: str) -> set[str]:
+    if name in needed_by:
+        raise SettingsError(f"The stage '{name}' needs itself.")
+    return {name}.union(*(_with_needs(need, name, *needed_by) for need in stage(name).needs))

@@ -8,12 +8,12 @@ from groundswell.app.cli.options import add_engine_option, add_format_option, ad
 
 
 class _StageNames:
-    """Found only when help is shown, since that imports every stage."""
+    """Found only when help is shown, since that reads every installed package's entry points."""
 
     def __str__(self) -> str:
-        from groundswell.stages.registry import stage_names
+        from groundswell.stages.registry import known_names
 
-        return ", ".join(stage_names())
+        return ", ".join(known_names())
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
-from importlib import import_module
-from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
@@ -11,13 +9,13 @@ import pyarrow as pa
 import yaml
 from pydantic import BaseModel, ConfigDict
 
+from groundswell.config.added_stages import added_stages, import_added
 from groundswell.errors import LakeError, suggestion
 from groundswell.resources import resource_folder
 
 if TYPE_CHECKING:
     from pyspark.sql.types import StructType
 
-ENTRY_POINTS = "groundswell.stages"
 ColumnType = Literal["string", "strings", "int", "float", "bool", "timestamp"]
 ARROW_TYPES = {
     "string": pa.string(),
@@ -108,12 +106,16 @@ def declare_table(name: str, **terms: object) -> str:
     """Adds the result table of a user's stage. The `terms` are those of a file in schemas/. Returns its name."""
     if name in _built_in():
         raise LakeError(f"Groundswell has a table '{name}' of its own. Choose another name.")
-    _declared[name] = Contract.model_validate({"name": name, "storage": "tables", **terms})
+    declared = Contract.model_validate({"name": name, "storage": "tables", **terms})
+    if {"author", "id"} & declared.columns.keys() and "source" not in declared.columns:
+        raise LakeError(f"Give the table '{name}' a column `source`. Without it, authors and posts cannot be erased.")
+    _declared[name] = declared
     return name
 
 
 def table_names() -> list[str]:
-    _import_added_stages()
+    for name in added_stages():
+        import_added(name)
     return sorted([*_built_in(), *_declared])
 
 
@@ -130,9 +132,3 @@ def contract(table: str) -> Contract:
 @cache
 def _built_in() -> list[str]:
     return [path.stem for path in resource_folder("schemas").glob("*.yaml")]
-
-
-@cache
-def _import_added_stages() -> None:
-    for entry in entry_points(group=ENTRY_POINTS):
-        import_module(entry.module)

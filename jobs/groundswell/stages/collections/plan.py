@@ -14,6 +14,7 @@ from groundswell.lake.delta import StoreTable
 from groundswell.lake.layout import day_of
 from groundswell.lake.posts import AMBIENT
 from groundswell.lake.query.tables import read_table
+from groundswell.lake.results import ResultTable
 from groundswell.lake.seal import read_seal
 from groundswell.lake.streams import Stream
 from groundswell.runtime import fingerprints
@@ -115,7 +116,7 @@ def plan_collections(stream: Stream, openings: list[Row], period: Period) -> Pla
     for path in files:
         post_files[day_of(path)].append(path)
     posts, seal = fingerprints.of_posts(stream, files), read_seal(lake)
-    records, events = Records(lake, STAGE), read_table(lake, "events")
+    records, events = Records(lake, STAGE, period), read_table(lake, "events")
     state = made_by_name(records.known)
     tracked = events.filter(opened_by="posts").select("event_id", whole=pl.concat_list("event_id", "merged_into"))
     parts = dict(tracked.explode("whole").drop_nulls().group_by("whole").agg(pl.col("event_id").sort()).iter_rows())
@@ -131,7 +132,7 @@ def plan_collections(stream: Stream, openings: list[Row], period: Period) -> Pla
     found_links = StoreTable(lake, "found_links").scan().group_by("collection")
     links = dict(found_links.agg(stable_hash(pl.struct(pl.all()).struct.json_encode()).sum()).collect().iter_rows())
     fetched = [version_of(StoreTable(lake, table)) for table in ("resolutions", "sites")]
-    all_spells = read_spells(lake)
+    all_spells, members = read_spells(lake), ResultTable(lake, "collection_posts").by_name()
 
     collections = []
     for row in openings:
@@ -146,8 +147,10 @@ def plan_collections(stream: Stream, openings: list[Row], period: Period) -> Pla
             made = Made(days=made.days | sealed, lists=state.get(name, was_made).lists)
             days = {day: was.version for day, was in sealed.items()}
             unsealed = [day for day in unsealed if midnight(day) >= seal.before]
+        # A crash or an upgrade loses records, which is no reason to drop what is published beyond the period.
+        reached = {*made.days, *map(day_of, members[name])}
         for day in unsealed:
-            if span.touches(day) and (Period(None, period.end).touches(day) or day in made.days):
+            if span.touches(day) and (Period(None, period.end).touches(day) or day in reached):
                 reach = [day - DAY, day] if row["query"] else [day]
                 inputs = [(posts.get(near), event_ids and event_posts.get(near), *held.get(near, [])) for near in reach]
                 end = min(span.end or midnight(day + DAY), midnight(day + DAY))

@@ -20,6 +20,7 @@ from groundswell.times import midnight
 
 class Profiles(PartitionedStage[Partition]):
     name, needs, tables = "profiles", ("seeds",), ("profiles", "profile_counts", "post_classes")
+    reads_posts = False
 
     def settings(self, stream: Stream) -> str:
         return stream.settings.profiles.model_dump_json()

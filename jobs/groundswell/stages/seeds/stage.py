@@ -27,6 +27,7 @@ class Day(Partition):
 
 class Seeds(PartitionedStage[Day]):
     name, needs, tables = "seeds", ("collections", "voices"), ("seeds",)
+    reads_posts = False
 
     def settings(self, stream: Stream) -> str:
         return stream.settings.seeds.model_dump_json()

@@ -50,8 +50,10 @@ class Inputs:
             located = located.join(self._members(KEY), on=KEY, how="semi")
         return Crowd.of(scene, posts, follows, located.drop_nulls("author"))
 
-    def by_members(self, posts: pl.DataFrame) -> pl.DataFrame:
-        return posts.join(self._members(AUTHOR), on=AUTHOR, how="semi") if posts.height else posts
+    def of_members(self, located: pl.DataFrame) -> pl.DataFrame:
+        """The located posts that bear on its ranking: its own, or with an area, any by its authors."""
+        on = AUTHOR if self.collection["area"] else KEY
+        return located.join(self._members(on), on=on, how="semi") if located.height else located
 
     def _members(self, columns: list[str]) -> pl.DataFrame:
         """Each file is opened once, because the collections stage may swap it meanwhile."""

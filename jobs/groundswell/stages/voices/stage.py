@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 
 import polars as pl
@@ -28,6 +29,7 @@ class Day(Partition):
 
 class Voices(PartitionedStage[Day]):
     name, needs, tables = "voices", ("collections",), ("voices",)
+    reads_posts = False
 
     def settings(self, stream: Stream) -> str:
         return stream.settings.voices.model_dump_json()
@@ -39,7 +41,7 @@ class Voices(PartitionedStage[Day]):
         located = cache(PostStore(stream.posts_lake).located)
         for name, own in inputs_of(stream).items():
             row, files = own.collection, own.member_files
-            places, posts = own.by_members(located()) if row["area"] else None, ""
+            places, posts = own.of_members(located()), ""
             common = {
                 "forgotten authors": forgotten,
                 "collection": digest(row["start"], row["area"], own.epicentre, row["state"]),
@@ -48,10 +50,7 @@ class Voices(PartitionedStage[Day]):
                 posts, day = digest(posts, day_of(path), members.get(path)), day_of(path)
                 if n_later >= stream.settings.collections.history_days:
                     continue
-                inputs = {"posts": posts, **common}
-                if places is not None:
-                    known = places.filter(pl.col("created_at") < midnight(day) + DAY)
-                    inputs["locations"] = digest(known.select(stable_hash(pl.concat_str(pl.all())).sum()).item())
+                inputs = {"posts": posts, **common, "locations": _of_locations(places, midnight(day) + DAY)}
                 # The graph grows by the hour, which is no reason to rank the past or a closed collection again.
                 if not n_later and row["state"] == "open":
                     inputs["follows"] = follows
@@ -69,6 +68,12 @@ class Voices(PartitionedStage[Day]):
 
     def describe(self, n_rows: Mapping[str, int]) -> str:
         return f"ranked {counted(sum(n_rows.values()), 'author')} in {counted(len(n_rows), 'collection')}."
+
+
+def _of_locations(places: pl.DataFrame, end: datetime) -> str:
+    if places.is_empty() or (known := places.filter(pl.col("created_at") < end)).is_empty():
+        return ""
+    return digest(known.select(stable_hash(pl.concat_str(pl.all(), ignore_nulls=True)).sum()).item())
 
 
 STAGE = Voices()
