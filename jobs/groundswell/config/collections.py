@@ -12,8 +12,8 @@ class CollectionSettings(Section):
     per_week: float = Field(default=7, ge=0)
     """About how many collections the news opens in a week, at most. A quiet stream opens fewer."""
 
-    min_strength: float = Field(default=1.5, ge=0)
-    """An event with a lower `strength` opens no collection, however quiet the stream is."""
+    min_strength: float = Field(default=2.5, ge=0)
+    """An event with a lower `strength` opens no collection, however quiet the stream is. Chance seldom gives more."""
 
     max_open: int = Field(default=50, ge=0)
     """Collections that events may have open at once, strongest first. With 0, only `collect` opens any."""
