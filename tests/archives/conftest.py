@@ -1,8 +1,7 @@
 import pytest
 
 from groundswell.curation.exports import flow
-from groundswell.pages import fetching
-from groundswell.stages.collections import records
+from groundswell.lake import delta
 from support.crawls import Crawled
 from support.loopback import Loopback, Reply
 
@@ -15,7 +14,7 @@ def archive(tmp_path):
 @pytest.fixture
 def ungated(monkeypatch):
     """For tests of many nights, whose time the gate would take most of. The others pass through it."""
-    for module in (flow, records, fetching):
+    for module in (flow, delta):
         monkeypatch.setattr(module, "gate", lambda *_: None)
 
 

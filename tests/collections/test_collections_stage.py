@@ -204,7 +204,7 @@ def test_a_short_run_after_a_failed_gate_keeps_the_later_days(trial):
     trial.add([linking(1, 1, A), linking(2, 30, B)]).advance()
     with pytest.raises(GateError):
         trial.add([linking(3, 2, B, replies=-1)]).advance()
-    trial.add([linking(3, 2, B)]).advance(None, at(24))
+    trial.add([linking(3, 2, B)]).advance(end=at(24))
     assert sorted(trial.table("collection_posts")["id"]) == ["1", "2", "3"]
 
 

@@ -59,7 +59,7 @@ def test_nothing_of_a_forgotten_author_or_a_deleted_post_stays_on_disk(settings,
     parts = {word: {"/".join(name.split("/")[:2]) for name in names} for word, names in found.items()}
     assert parts[HANDLE] >= {"store/posts", "store/follows", "store/rechecks", "tables/voices", "tables/stories"}
     assert "tables/event_posts" in parts[HANDLE]
-    assert parts[THEIR_TAG] >= {"warc/api", "tables/pairs", "tables/candidates", "ledger"}
+    assert parts[THEIR_TAG] >= {"warc/api", "tables/pairs", "tables/candidates", "ledger/stream=main"}
     assert parts[DELETED] >= {"store/posts", "warc/api", "tables/collection_posts"}
     # Events' checkpoints are never redacted, so they must hold nothing in clear.
     assert list(lake.folder("store", "event_checkpoints").iterdir())

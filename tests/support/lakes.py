@@ -5,15 +5,15 @@ from itertools import zip_longest
 from groundswell.lake.contracts import contract, table_names
 from groundswell.lake.query.tables import read_table
 
-# These say which run wrote a row, and when. The two versions count commits and digest earlier stages' run ids.
-OF_THE_RUN = ("run_id", "computed_at", "store_version", "input_version")
+# These say which run wrote a row, and when. The last three count commits, or digest run ids and times of ingest.
+OF_THE_RUN = ("run_id", "computed_at", "store_version", "input_version", "partitions")
 # Not `event_aliases`, which depends on the runs that came before.
 EVENT_TABLES = ["events", "event_topics", "event_posts", "event_history"]
 
 
 def derived_tables():
-    """Every result table, and the ledger."""
-    return [name for name in table_names() if contract(name).storage != "store"]
+    """The ledger, and every result table that is a function of the inputs."""
+    return [name for name in table_names() if contract(name).storage != "store" and name != "event_aliases"]
 
 
 def derived_rows(lake, tables=None):

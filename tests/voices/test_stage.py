@@ -114,7 +114,7 @@ def test_the_command_lists_the_parts_and_finds_an_author(stream, capsys):
 def test_only_what_changed_is_ranked_again(stream):
     assert run(stream) == ["Voices: nothing to compute."]
     StoreTable(stream.lake, "follows").upsert(edges([("late", "ada77")]))
-    assert reasons(stream) == [(2, "follows changed")]
+    assert reasons(stream) == [(1, "follows changed"), (2, "follows changed")]
     other = opened(**{"voices.method": "masir"})
     assert reasons(other) == [(1, "settings changed"), (2, "settings changed")]
     assert run(other) == ["Voices: the gate passed; ranked 22 authors in 1 collection."]

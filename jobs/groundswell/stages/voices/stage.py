@@ -51,8 +51,8 @@ class Voices(PartitionedStage[Day]):
                 if n_later >= stream.settings.collections.history_days:
                     continue
                 inputs = {"posts": posts, **common, "locations": _of_locations(places, midnight(day) + DAY)}
-                # The graph grows by the hour, which is no reason to rank the past or a closed collection again.
-                if not n_later and row["state"] == "open":
+                # The graph grows by the hour, which is no reason to rank a closed collection again.
+                if row["state"] == "open":
                     inputs["follows"] = follows
                 yield Day(day, name, inputs, own)
 
