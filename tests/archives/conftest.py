@@ -1,7 +1,7 @@
 import pytest
 
 from groundswell.curation.exports import flow
-from groundswell.lake import delta
+from groundswell.lake import gates
 from support.crawls import Crawled
 from support.loopback import Loopback, Reply
 
@@ -14,7 +14,7 @@ def archive(tmp_path):
 @pytest.fixture
 def ungated(monkeypatch):
     """For tests of many nights, whose time the gate would take most of. The others pass through it."""
-    for module in (flow, delta):
+    for module in (flow, gates):
         monkeypatch.setattr(module, "gate", lambda *_: None)
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from groundswell.curation import review
 from groundswell.curation.exports import flow
-from groundswell.lake import delta
+from groundswell.lake import gates
 from support.exporting import POST, Archive, listed, page, reasons
 
 URLS = [*map(page, "abc"), POST]
@@ -21,7 +21,7 @@ EXPORT = st.tuples(
 @given(nights=st.lists(st.lists(EXPORT, min_size=1, max_size=2), min_size=3, max_size=3))
 def test_it_misses_no_seed_and_keeps_none_that_was_withdrawn(tmp_path_factory, monkeypatch, nights):
     # The other tests pass through the gate, which would take most of this one's time.
-    for module in (flow, delta):
+    for module in (flow, gates):
         monkeypatch.setattr(module, "gate", lambda *_: None)
     archive, decided, crawling, last_night = Archive(tmp_path_factory.mktemp("lake")), {}, set(), set()
     for number, exports in enumerate(nights, 1):
