@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
+from groundswell.errors import LakeError
 from groundswell.hashing import DIGITS
 from groundswell.lake import Lake
 from groundswell.lake.contents import versions_by_folder
@@ -30,7 +31,8 @@ def of_files(lake: Lake, table: str) -> dict[Path, str]:
             version = f"{path.parent.name}/{path.name} {status.st_size} {status.st_mtime_ns}"
             found[path] = seen[version] = known.get(version) or _of_content(path)
     if seen != known:
-        with replacing(cached) as draft:
+        # `profile` asks too, and its user may only be allowed to read.
+        with suppress(OSError, LakeError), replacing(cached) as draft:
             draft.write_text(json.dumps(seen))
     return found
 
