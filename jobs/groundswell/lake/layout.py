@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from uuid import uuid4
@@ -33,8 +33,6 @@ class Lake:
     stream: str
     lease_wait: timedelta
     lease_expiry: timedelta
-    stages_alone: bool = field(default=False, compare=False)
-    """Whether no other machine reads what is staged."""
 
     @classmethod
     def open(cls, settings: Settings, *, create: bool = False) -> "Lake":
@@ -113,7 +111,7 @@ class Lake:
     @contextmanager
     def staging(self, *, is_local: bool = False) -> Iterator[Path]:
         """For one process and its tasks. If all are on this machine, which `is_local` says, S3 is spared the trips."""
-        if isinstance(self.root, S3Path) and (self.stages_alone or is_local):
+        if isinstance(self.root, S3Path) and is_local:
             with local_folder() as parent, told_plainly(self.root):
                 (folder := parent / _run_id(datetime.now(UTC))).mkdir()
                 yield folder

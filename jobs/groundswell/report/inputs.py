@@ -1,6 +1,5 @@
 """Reads the lake for the report, and notes what was read, so that a page is made again only when that changes."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from datetime import date, datetime, timedelta
@@ -10,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from groundswell.hashing import digest
 from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.files import replacing
@@ -132,7 +132,3 @@ def post_keys(row: Row) -> list[PostKey]:
 
 def days_between(first: datetime, last: datetime) -> list[date]:
     return [first.date() + timedelta(days=n) for n in range((last.date() - first.date()).days + 1)]
-
-
-def digest(*values: object) -> str:
-    return hashlib.sha256(repr(values).encode()).hexdigest()[:16]

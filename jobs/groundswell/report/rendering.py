@@ -7,9 +7,10 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from groundswell.config.section import format_duration
+from groundswell.hashing import digest
 from groundswell.lake.marker import SIMULATED_SIGN
 from groundswell.lake.streams import Stream
-from groundswell.report.inputs import Row, digest
+from groundswell.report.inputs import Row
 from groundswell.text.counts import counted
 from groundswell.text.urls.web import web_url
 

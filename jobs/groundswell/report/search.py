@@ -8,7 +8,8 @@ from urllib.parse import quote
 
 import polars as pl
 
-from groundswell.report.inputs import Inputs, digest
+from groundswell.hashing import digest
+from groundswell.report.inputs import Inputs
 from groundswell.report.rendering import Renderer, cut, moment, script, when
 from groundswell.report.site import Site
 from groundswell.report.subjects import Subject

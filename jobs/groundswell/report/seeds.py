@@ -9,8 +9,9 @@ from groundswell.curation.exports.history import handed_over
 from groundswell.curation.exports.selection import publishable, select
 from groundswell.curation.exports.store import TABLE
 from groundswell.curation.review.verdicts import EVERY_COLLECTION, decisions_in_force, redirects
+from groundswell.hashing import digest
 from groundswell.lake.contracts import contract
-from groundswell.report.inputs import Inputs, Row, digest, post_keys
+from groundswell.report.inputs import Inputs, Row, post_keys
 from groundswell.times import EPOCH
 
 DOWNLOADS = {

@@ -7,9 +7,10 @@ import msgspec
 
 from groundswell.config import Settings
 from groundswell.errors import LakeError
+from groundswell.hashing import digest
 from groundswell.lake import Lake
 from groundswell.lake.files import replacing
-from groundswell.report.inputs import Inputs, digest
+from groundswell.report.inputs import Inputs
 
 Files = Mapping[str, str | bytes]
 # Only these are swept, since the folder also holds other streams' reports, and whatever else is put there.

@@ -8,7 +8,8 @@ from functools import partial
 import polars as pl
 
 from groundswell.curation.findings.standing import CHANCE, STANDS_OUT, with_standing
-from groundswell.report.inputs import Inputs, Row, days_between, digest, post_keys
+from groundswell.hashing import digest
+from groundswell.report.inputs import Inputs, Row, days_between, post_keys
 from groundswell.report.rendering import cut, link, post_text, script
 from groundswell.report.site import Files, Site
 from groundswell.report.trends import TREND_WINDOWS, Trends

@@ -63,6 +63,7 @@ Own = TypeVar("Own", bound=Partition)
 class Plan(Generic[Own]):
     stream: Stream
     records: Records
+    partitions: list[Own]
     stale: list[tuple[Own, str]]
     """With the reason."""
     gone: list[Key]
@@ -108,7 +109,7 @@ class PartitionedStage(SerialStage[Plan[Own]]):
                 is_whole = all(key in keys for keys in published)
                 if reason := _reason(records.known.get(key), {**common, **each.inputs}, is_whole=is_whole):
                     stale.append((each, reason))
-        return Plan(stream, records, stale, sorted(existing - partitions.keys() - sealed))
+        return Plan(stream, records, list(partitions.values()), stale, sorted(existing - partitions.keys() - sealed))
 
     def work(self, plan: Plan[Own]) -> list[Work]:
         reasons = [*((each.key, why) for each, why in plan.stale), *((key, "to be removed") for key in plan.gone)]
@@ -120,7 +121,7 @@ class PartitionedStage(SerialStage[Plan[Own]]):
         for each, _ in plan.stale:
             batches[each.batch].append(each)
         task, label = partial(self._draft, stream, folder), self.name.capitalize()
-        done = [pair for part in engine.map(task, list(batches.values()), label) for pair in part] if batches else []
+        done = [pair for part in engine.map(task, list(batches.values()), label) for pair in part]
         changes: dict[Key, Record | None] = dict.fromkeys(plan.gone)
         moves = [Move(ResultTable(stream.lake, table).partition(*key)) for key in plan.gone for table in self.tables]
         n_rows = {}

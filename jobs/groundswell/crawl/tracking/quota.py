@@ -29,16 +29,16 @@ class Quota:
 
 
 class MeteredClient(Client):
-    """For one service. Several may share an quota."""
+    """For one service. Several may share a quota."""
 
     def __init__(self, settings: NetSettings, lake: Lake, quota: Quota) -> None:
         super().__init__(settings, lake)
-        self._allowance = quota
+        self._quota = quota
         self._resumes_at = 0.0
         self.n_requests = 0
 
     async def fetch(self, request: Request) -> Response:
-        quota, now = self._allowance, time.monotonic()
+        quota, now = self._quota, time.monotonic()
         if quota.spent >= quota.requests or max(now, self._resumes_at) >= quota.deadline:
             raise QuotaSpentError
         quota.spent += 1

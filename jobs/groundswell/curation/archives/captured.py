@@ -1,7 +1,7 @@
 """Reads an archive's own crawl, and records which of the exported seeds it really got."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from os import PathLike
 from pathlib import Path
@@ -73,7 +73,7 @@ def captured(
     since = dict(handed.group_by("url").agg(pl.col("since").max()).iter_rows())
     keys = {url: page_key(url) or url for url in since}
     warm_up()
-    with replace(lake, stages_alone=True).staging() as staging:
+    with lake.staging(is_local=True) as staging:
         given, warnings = spooled(paths, wanted_pages(lake, since), staging, settings.engine.workers)
         seen = _last_tried(given, keys)
         with lake.lease("captured"):

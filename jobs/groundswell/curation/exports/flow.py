@@ -152,7 +152,8 @@ def _rebuilt(store: ExportStore, night: date) -> Export:
 
 def _publish(store: ExportStore, matrix: pl.DataFrame, facts: Facts, *, is_rebuilt: bool) -> Export:
     gate(store.lake, TABLE, matrix)
-    with store.lake.staging() as folder:
+    # One process writes a whole night.
+    with store.lake.staging(is_local=True) as folder:
         manifest = write_night(folder, store.lake, matrix, facts)
         store.publish(facts.night, folder)
     latest = store.latest if facts.night == max(store.matrices()) else None

@@ -6,7 +6,6 @@ In a folder the pointer is a symbolic link. On S3 it is a file that names the fo
 import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from uuid import uuid4
@@ -28,8 +27,7 @@ POINTER = "FOLDER"
 
 class ExportStore:
     def __init__(self, lake: Lake) -> None:
-        # One process writes a whole night.
-        self.lake = replace(lake, stages_alone=True)
+        self.lake = lake
         self._exports, self._folder = lake.root / "exports", lake.folder("exports")
         self._is_on_s3 = isinstance(lake.root, S3Path)
 

@@ -67,8 +67,9 @@ def _current(settings: Settings, names: list[str]) -> dict[str, Output]:
         return {}
     open_for_reading(settings)
     stream = Stream.as_pinned(settings)
-    newest = {each.name: each for each in STAGE.partitions(stream) if each.name in names or not names}
-    stale, found = {each.key for each, _ in STAGE.plan(stream, ALL_TIME).stale}, {}
+    plan = STAGE.plan(stream, ALL_TIME)
+    newest = {each.name: each for each in plan.partitions if each.name in names or not names}
+    stale, found = {each.key for each, _ in plan.stale}, {}
     for name, each in newest.items():
         if each.key in stale:
             (found[name],) = STAGE.outputs(stream, [each])

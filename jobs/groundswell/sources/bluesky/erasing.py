@@ -1,11 +1,10 @@
 """Finds posts, events and profiles in archived requests and answers."""
 
 import re
-from urllib.parse import unquote
 
 from groundswell.sources.bluesky import records
 from groundswell.sources.records.documents import Object
-from groundswell.sources.records.erasing import Rules, Subject, as_text
+from groundswell.sources.records.erasing import Rules, Subject, accounts_in_url, as_text
 
 ASKED_ABOUT = re.compile(r"[?&]actors?=([^&]+)")
 
@@ -21,8 +20,4 @@ def _subjects(node: Object) -> list[Subject]:
     return [Subject(records.SOURCE, author=did)] if "handle" in node or "labels" in node else []
 
 
-def _asked_about(url: str) -> list[Subject]:
-    return [Subject(records.SOURCE, author=name) for name in ASKED_ABOUT.findall(unquote(url))]
-
-
-RULES = Rules(_subjects, _asked_about)
+RULES = Rules(_subjects, accounts_in_url(records.SOURCE, ASKED_ABOUT))

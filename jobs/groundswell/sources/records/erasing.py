@@ -1,11 +1,13 @@
 """Takes chosen posts and profiles out of a service's answer, so that the rest reads as it did before."""
 
 import json
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 import polars as pl
 
@@ -141,6 +143,11 @@ def _is_reference(node: Object) -> bool:
 def _is_row(node: Object) -> bool:
     """Whether it is a row of `posts`, as CC-NEWS pages hold them."""
     return "source" in node and "id" in node and "created_at" in node and "links" in node
+
+
+def accounts_in_url(source: str, pattern: re.Pattern[str]) -> Callable[[str], list[Subject]]:
+    """An `asked_about` for a service whose requests name an account as the pattern's group."""
+    return lambda url: [Subject(source, author=name) for name in pattern.findall(unquote(url))]
 
 
 def as_text(value: object) -> str | None:

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from urllib.parse import unquote
 
 from groundswell.sources.records.documents import Object
-from groundswell.sources.records.erasing import IsErased, Rules, Subject, as_text
+from groundswell.sources.records.erasing import IsErased, Rules, Subject, accounts_in_url, as_text
 from groundswell.sources.reddit import records
 
 ASKED_ABOUT = re.compile(r"/user/([\w-]+)/")
@@ -18,10 +17,6 @@ def _subjects(node: Object) -> list[Subject]:
     return [Subject(records.SOURCE, f"{kind}_{node.get('id')}", as_text(node.get("author")))]
 
 
-def _asked_about(url: str) -> list[Subject]:
-    return [Subject(records.SOURCE, author=name) for name in ASKED_ABOUT.findall(unquote(url))]
-
-
 def _echoes(node: Object, is_erased: IsErased) -> Sequence[str]:
     if (link := node.get("link_id")) and is_erased(
         Subject(records.SOURCE, str(link), as_text(node.get("link_author")))
@@ -30,4 +25,4 @@ def _echoes(node: Object, is_erased: IsErased) -> Sequence[str]:
     return ()
 
 
-RULES = Rules(_subjects, _asked_about, _echoes)
+RULES = Rules(_subjects, accounts_in_url(records.SOURCE, ASKED_ABOUT), _echoes)

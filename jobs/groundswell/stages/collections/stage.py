@@ -50,7 +50,7 @@ class Collections(SerialStage[Plan]):
         stream = plan.stream
         days, of_members = members_by_day(plan, engine, folder)
         tasks = [list_task(plan, collection, days[collection.name], folder) for collection in plan.stale]
-        outcomes = engine.map(make_lists, tasks, "Gathering links") if tasks else []
+        outcomes = engine.map(make_lists, tasks, "Gathering links")
         fresh = contract("collections").frame([row for row, _ in outcomes])
         of_lists = [proof for _, proofs in outcomes for proof in proofs]
         proofs = dict(zip(self.tables, (of_members, of_lists, [evidence("collections", fresh)]), strict=True))

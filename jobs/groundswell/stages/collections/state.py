@@ -51,7 +51,9 @@ def outdate_lists(lake: Lake, names: set[str]) -> None:
     ledger = Ledger(lake, STAGE)
     rows = ledger.read().drop_nulls("partitions")
     days = [json.loads(text) for text in rows["partitions"]]
-    if [day[name].pop("list") for day in days for name in names & day.keys() if "list" in day[name]]:
+    if listed := [day[name] for day in days for name in names & day.keys() if "list" in day[name]]:
+        for record in listed:
+            del record["list"]
         ledger.record(rows.with_columns(partitions=pl.Series([json.dumps(day, sort_keys=True) for day in days])))
 
 

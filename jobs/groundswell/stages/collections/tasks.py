@@ -50,7 +50,7 @@ def members_by_day(plan: Plan, engine: Engine, folder: Path) -> tuple[dict[str, 
     ]
     days: dict[str, dict[date, Day]] = defaultdict(dict)
     proofs = []
-    outcomes = engine.map(find_members, tasks, "Finding members") if tasks else []
+    outcomes = engine.map(find_members, tasks, "Finding members")
     for task, (found, own) in zip(tasks, outcomes, strict=True):
         proofs += own
         for collection, made in zip(task.collections, found, strict=True):

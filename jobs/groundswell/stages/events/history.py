@@ -57,7 +57,7 @@ def history(stream: Stream, tracker: Tracker, members: pl.DataFrame, engine: Eng
         cited = _cited(rises, best, early, tracker.day)
         days = set(cited["created_at"].dt.date())
         tasks.append(_Task(stream, rises, cited, [path for path in files if day_of(path) in days]))
-    parts = engine.map(_Task.run, tasks, "Describing events") if tasks else []
+    parts = engine.map(_Task.run, tasks, "Describing events")
     terms = contract("event_history")
     dated = (terms.conform(part.with_columns(window_start=grid.start_of(pl.col("step")))) for part in parts)
     return pl.concat([terms.empty(), *dated])

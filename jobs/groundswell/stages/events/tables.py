@@ -76,9 +76,7 @@ def _claimed(stream: Stream, timeline: Timeline, replay: Replay, engine: Engine)
             latest[claim.event_id] = len(claims)
             claims.append(claim)
     tasks = plan_claiming(timeline, replay.all_windows, claims, stream.settings.tags)
-    found = pl.concat(
-        [MEMBERS.to_frame(), *(engine.map(ClaimTask.run, tasks, "Finding events' posts") if tasks else [])]
-    )
+    found = pl.concat([MEMBERS.to_frame(), *engine.map(ClaimTask.run, tasks, "Finding events' posts")])
     return contract("event_posts").conform(found.with_columns(joined_at=timeline.grid.start_of(pl.col("joined"))))
 
 

@@ -11,7 +11,7 @@ from groundswell.stages.events.method.fillers import fillers
 from groundswell.stages.events.method.first_reports import early_reports
 from groundswell.stages.events.method.queries import queries
 from groundswell.stages.events.method.tracker import Rise
-from groundswell.stages.events.method.words import shortened, word_keys, word_settings
+from groundswell.stages.events.method.words import shortened, word_settings, word_uses
 from groundswell.stages.topics.method.labels import labels_from
 from groundswell.text.places.agreement import agreed_place, is_elsewhere
 from groundswell.text.places.mentions import mentions_in
@@ -37,8 +37,7 @@ def described(rises: list[Rise], cited: pl.DataFrame, posts: pl.DataFrame, setti
     """
     posts = shortened(posts)
     tagged = tag_posts(posts.to_arrow(), word_settings(settings))
-    words = pl.DataFrame({"tag": tagged.vocabulary, "word": word_keys(tagged.vocabulary)})[tagged.codes]
-    words = words.with_columns(row=np.repeat(np.arange(posts.height, dtype=np.uint32), np.diff(tagged.offsets)))
+    words = word_uses(tagged)
     written = pl.concat_str("title", "text", separator=". ", ignore_nulls=True)
     known = posts.with_row_index("row").select("row", "source", "id", "created_at", "author", written=written)
     cited = cited.join(known.with_columns(text_key=tagged.text_key), on=["source", "id"], maintain_order="left")

@@ -12,7 +12,7 @@ from groundswell.config.tags import TagSettings
 from groundswell.hashing import stable_hash
 from groundswell.stages.events.method.calendar import calendar_words
 from groundswell.stages.events.method.harm import HARM
-from groundswell.text.tags import tag_posts
+from groundswell.text.tags import Tagged, tag_posts
 from groundswell.text.tags.folding import fold_all, plain
 
 COLUMNS = ["source", "id", "title", "text", "tags", "language", "author", "links"]
@@ -78,13 +78,18 @@ def word_settings(settings: TagSettings) -> TagSettings:
     return settings.model_copy(update={"kinds": tuple(kind for kind in settings.kinds if kind != "entity")})
 
 
+def word_uses(tagged: Tagged) -> pl.DataFrame:
+    """Each `tag` of each post, with its `word` and the post's `row`."""
+    uses = pl.DataFrame({"tag": tagged.vocabulary, "word": word_keys(tagged.vocabulary)})[tagged.codes]
+    sizes = np.diff(tagged.offsets)
+    return uses.with_columns(row=np.repeat(np.arange(len(sizes), dtype=np.uint32), sizes))
+
+
 def hashed(posts: pl.DataFrame, settings: TagSettings) -> pl.DataFrame:
     """`POSTS`, from posts with `COLUMNS` and a `step`. An unknown author or text is the post's own."""
     posts = shortened(posts)
     tagged = tag_posts(posts.to_arrow(), word_settings(settings))
-    uses = pl.DataFrame({"tag": tagged.vocabulary, "word": word_keys(tagged.vocabulary)})[tagged.codes]
-    uses = uses.with_columns(row=np.repeat(np.arange(posts.height, dtype=np.uint32), np.diff(tagged.offsets)))
-    uses = uses.filter(~pl.col("tag").is_in(_calendar().implode()))
+    uses = word_uses(tagged).filter(~pl.col("tag").is_in(_calendar().implode()))
     uses = _with_roles(uses.join(_signatures(posts), on=["row", "tag"], how="anti"), posts)
     offsets = np.searchsorted(uses["row"].to_numpy(), np.arange(posts.height + 1))
     harmed = uses.filter(tells_of_harm(pl.col("word")), pl.col("role") != Role.PART)["row"]
