@@ -18,8 +18,7 @@ from unittest.mock import patch
 import polars as pl
 
 from groundswell import Groundswell
-from groundswell.stages.events import reading
-from groundswell.stages.events.method import bursts, judging, moment, rules, tracker
+from groundswell.stages.events.method import bursts, judging, rules, tracker
 from harness import SHARED, groundswell, load, print_table, require_shared, shared_script
 
 DATA = SHARED / "data"
@@ -91,7 +90,7 @@ def _with_each(changes: list[tuple[str, float]], stream: str) -> Iterator[dict[s
         for number, (name, value) in enumerate(changes):
             lake = Groundswell(shutil.copytree(f"{folder}/base", f"{folder}/{number}"))
             with ExitStack() as patches:
-                for module in (bursts, judging, moment, reading, rules, tracker):
+                for module in (bursts, judging, rules, tracker):
                     if hasattr(module, name):
                         patches.enter_context(patch.object(module, name, value))
                 lake.run(only=["collections"])

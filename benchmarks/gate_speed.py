@@ -8,11 +8,13 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
+from groundswell import validator
 from groundswell.config import load_settings
 from groundswell.lake import Lake
 from groundswell.lake.contracts import contract
-from groundswell.lake.gates import evidence, gate, suite
+from groundswell.lake.gates import evidence, gate
 from groundswell.lake.gates.checks import checks_of
+from groundswell.lake.gates.evidence import shown_together
 from harness import print_table
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
@@ -40,11 +42,11 @@ def least_cpu(work):
 
 def measure(table, n_rows, added):
     rows = simulated(table, n_rows)
-    whole = suite.suite_of([*(each.configuration for each in checks_of(table)), *added])
+    whole = validator.suite_of(json.dumps([*(each.configuration for each in checks_of(table)), *added]))
 
     def plainly():
-        frame = evidence(table, rows, whole=True).rows.to_pandas()
-        assert suite._batch_definition().get_batch({"dataframe": frame}).validate(whole).success
+        frame = shown_together(table, [evidence(table, rows, whole=True)]).to_pandas()
+        assert validator.batch_definition().get_batch({"dataframe": frame}).validate(whole).success
 
     with TemporaryDirectory() as folder:
         (own := Path(folder, "expectations")).mkdir()

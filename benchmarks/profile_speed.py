@@ -43,7 +43,7 @@ def terms_of(texts: pl.Series) -> terms.Terms:
     store = terms.TermStore()
     for batch in terms.in_batches(texts):
         store.add(terms.content_terms(terms.words_of(batch)))
-    return store.take()
+    return next(store.take(np.array([0, len(texts)])))
 
 
 def against_sumgram(texts: list[str]) -> None:
@@ -51,7 +51,7 @@ def against_sumgram(texts: list[str]) -> None:
     runs = (command(TOOLS_PYTHON, "-c", SUMGRAM, file, mode).stdout.splitlines()[-1] for mode in ("usual", "lean"))
     (usual, theirs), (lean, _) = map(json.loads, runs)
     seconds = median_seconds(lambda: top_phrases(terms_of(pl.Series(texts)), 10), warm=True)
-    ours, fillers = top_phrases(terms_of(pl.Series(texts)), 10).rows(), {"a", *stop_words()}
+    ours, fillers = top_phrases(terms_of(pl.Series(texts)), 10), {"a", *stop_words()}
     own, other = ({" ".join(w for w in phrase.split() if w not in fillers) for phrase, _ in x} for x in (ours, theirs))
     beside = [(f"{a} ({m})", f"{b} ({n})") for (a, m), (b, n) in zip(ours, theirs, strict=True)]
     print_table(f"Top phrases of {len(texts)} pages on Hurricane Harvey", ["Groundswell", "sumgram"], beside)

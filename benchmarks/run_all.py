@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 SCRIPTS = [
+    "whole_run",
     "topic_quality",
     "topic_speed",
     "topic_seed_share",
@@ -34,6 +35,7 @@ SCRIPTS = [
     "faults",
     "production",
     "scale",
+    "cluster",
 ]
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from groundswell.stages.pipeline import STAGES
+from groundswell.stages.registry import stage_names
 from harness import WORK, groundswell, load, print_table, require_shared
 
 HOURS = 240
@@ -84,7 +84,7 @@ def ten_days(folder: Path, n_posts: int) -> Steps:
     *files, following = write_input(folder, HOURS + 1, n_posts // HOURS)
     return {
         "ingest": ["ingest", *files],
-        **runs(*STAGES),
+        **runs(*stage_names()),
         "export": ["export", "--night", LAST_NIGHT],
         "report": ["report"],
         "maintain": ["maintain", "--now"],

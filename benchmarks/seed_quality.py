@@ -14,14 +14,13 @@ import polars as pl
 from groundswell.config import Settings
 from groundswell.stages.seeds.link_lists import read_links
 from groundswell.stages.seeds.method import Subject
+from groundswell.stages.seeds.method.lists import Shard
 from groundswell.stages.seeds.method.norm import norm
-from groundswell.stages.seeds.method.ranking import completed, with_evidence, with_faults
-from groundswell.stages.seeds.method.reranking import reranked
+from groundswell.stages.seeds.method.ranking import add_evidence, add_faults, one_list
+from groundswell.stages.seeds.method.reranking import rerank
 from groundswell.stages.seeds.method.study import AS_RANKED, study
-from groundswell.stages.seeds.method.terms import count_terms
-from groundswell.stages.seeds.method.topical import WEIGHTS, with_merit, with_score
+from groundswell.stages.seeds.method.topical import WEIGHTS, add_merit, add_score
 from groundswell.stages.seeds.standalone import rank_links, subject_of
-from groundswell.text.queries.query import Query
 from harness import SHARED, print_table, require_shared
 
 LISTS, JUDGED = SHARED / "data" / "seeds", SHARED / "data" / "links"
@@ -41,9 +40,12 @@ class Case:
     """One query's links, with the evidence that no weight changes."""
 
     def __init__(self, query, links, relevant):
-        seeds = completed(read_links(links, SETTINGS, {}, lambda _: None))
-        self.query, self.relevant, self.terms = Query.of(query), set(relevant), count_terms(seeds, query, "")
-        self.seeds = with_faults(with_evidence(seeds, self.terms, Subject(query)), self.terms, self.query)
+        self.relevant, self.lists = (
+            set(relevant),
+            one_list(read_links(links, SETTINGS, {}, lambda _: None), Subject(query)),
+        )
+        add_evidence(self.lists)
+        add_faults(self.lists)
 
     def measures(self, seeds):
         """Precision at ten, average precision, and hosts in the top ten. A hash breaks ties."""
@@ -54,14 +56,15 @@ class Case:
         return hits[:10].sum() / 10, precisions[hits].sum() / len(self.relevant), len(hosts)
 
     def by(self, score):
-        return self.measures(self.seeds.with_columns(score=score))
+        return self.measures(self.lists.collect(Shard.read).with_columns(score=score))
 
     def by_topical(self, **changes):
         weights = replace(WEIGHTS, **changes)
-        seeds = with_merit(self.seeds, self.terms, weights)
+        add_merit(self.lists, weights)
         if "model" in changes:
-            seeds = reranked(seeds, self.query, SETTINGS.seeds.embedding_model, weights)
-        return self.measures(with_score(seeds, self.terms, weights))
+            rerank(self.lists, SETTINGS.seeds.embedding_model, weights)
+        add_score(self.lists, weights)
+        return self.by(pl.col("score"))
 
 
 def labelled(case):

@@ -13,7 +13,7 @@ from groundswell.stages.stories.method.documents import Documents
 from groundswell.stages.stories.method.frequencies import Frequencies
 from groundswell.stages.stories.method.reference import Reference
 from groundswell.stages.stories.method.terms import count_terms
-from groundswell.stages.stories.tasks import texts_of
+from groundswell.stages.stories.waves import texts_of
 from harness import SHARED, WORK
 
 STORIES = SHARED / "data/stories"
@@ -36,12 +36,12 @@ def case(name: str) -> pl.DataFrame:
 
 def documents_of(posts: pl.DataFrame, settings: StorySettings) -> Documents:
     """Okapi's reference set is the whole stream, as the paper's is a corpus like the one it tests on."""
-    terms, order = count_terms(texts_of(posts.with_columns(tags=None)), settings.method), np.arange(posts.height)
+    terms = count_terms(texts_of(posts.with_columns(tags=None)), settings.method)
     weights = Frequencies()
     if settings.has_okapi_weights:
-        weights = Reference.of(terms, order, settings.okapi_terms)
+        weights = Reference.of(terms, settings.okapi_terms)
     times = posts["created_at"].dt.epoch("us").to_numpy(writable=True)
-    return weights.weigh(terms, order, times, np.zeros((posts.height, 0), np.float32))
+    return weights.weigh(terms, times, np.zeros((posts.height, 0), np.float32))
 
 
 def measures(posts: pl.DataFrame, score: np.ndarray, story: np.ndarray) -> dict[str, float]:

@@ -7,7 +7,7 @@ import time
 
 import numpy as np
 
-from groundswell.stages.stories.method.compiled import compiled
+from groundswell.compiling import compiled
 from groundswell.stages.stories.method.detector import Detector
 from groundswell.stages.stories.method.reading_queue import OUTSIDE, ReadingQueue, enqueue
 from groundswell.stages.stories.method.saved import STORY

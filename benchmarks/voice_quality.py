@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from groundswell.stages.voices.method.witness import SIGNS, score
+from groundswell.stages.voices.method.witness import LIFT, SIGNS, score
 from harness import SHARED, groundswell, print_table, require_shared, shared_script
 
 CASES = SHARED / "data" / "voices"
@@ -35,9 +35,13 @@ def ndcg50(voices, by):
     return discounted(by) / discounted("gain")
 
 
+def scored(voices, lift=LIFT):
+    return pl.Series(score({name: voices[name].to_numpy() for name in ("contribution", "place", *SIGNS)}, lift))
+
+
 def left_out(labelled):
     """For each case, the figure of the lift that does best on the two others."""
-    figures = np.array([[ndcg50(voices, score(lift)) for lift in GRID] for voices in labelled])
+    figures = np.array([[ndcg50(voices, scored(voices, lift)) for lift in GRID] for voices in labelled])
     return [own[rest.argmax()] for own, rest in zip(figures, figures.sum(axis=0) - figures, strict=True)]
 
 
@@ -56,7 +60,7 @@ def main():
     rows["`witness`, lift fitted on the other two"] = left_out(labelled)
     for part in [*SIGNS, "place"]:
         without = [voices.with_columns(pl.lit(1.0).alias(part)) for voices in labelled]
-        rows[f"`witness` without `{part}`"] = [ndcg50(voices, score()) for voices in without]
+        rows[f"`witness` without `{part}`"] = [ndcg50(voices, scored(voices)) for voices in without]
     print_table(
         "NDCG of the top 50 authors, with no follower graph",
         ["Method", *cases, "Mean"],

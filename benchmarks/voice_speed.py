@@ -1,9 +1,12 @@
 """`masir` on a million simulated authors and 20 million follow edges, against the same formula in DuckDB SQL."""
 
+import shutil
 import sys
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
+
+import psutil
 
 from harness import WORK, command, print_table
 
@@ -87,7 +90,7 @@ def simulate(root, n_authors):
         contract("collection_posts").conform(posts),
         ResultTable(lake, "collection_posts").partition(DAY.date(), "flood"),
     )
-    PostStore(lake).upsert(posts)
+    PostStore(lake).upsert(posts.with_columns(via=pl.lit("stream")))
     row = {"collection": "flood", "state": "open", "start": DAY, "area": AREA}
     write_slice(contract("collections").conform(pl.DataFrame([row])), collections_file(lake))
 
@@ -117,22 +120,24 @@ def simulate(root, n_authors):
 def timed(work):
     began, cpu = time.perf_counter(), time.process_time()
     work()
-    print(time.perf_counter() - began, time.process_time() - cpu)
+    beside = sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
+    print(time.perf_counter() - began, time.process_time() - cpu + beside)
 
 
 def formula(root):
     import polars as pl
 
-    from groundswell.stages.voices.inputs import inputs_of
+    from groundswell.stages.voices.inputs import crowds_of, inputs_of
     from groundswell.stages.voices.method.numbering import Numbering
     from groundswell.stages.voices.method.ranking import rank_voices
 
     stream, output = stream_at(root), Path(root) / "ours.parquet"
     inputs = inputs_of(stream)["flood"]
-    Numbering.of(pl.Series([1], dtype=pl.UInt64))  # Loads the compiled loop, which is start-up.
+    Numbering().add(pl.Series([1], dtype=pl.UInt64))  # Starts the compiler's runtime, which is start-up.
 
     def work():
-        (voices,) = rank_voices(inputs.crowd("masir"), stream.settings.voices, [DAY + timedelta(days=1)])
+        (crowd,) = crowds_of(stream.lake, [inputs], stream.settings.voices)
+        (voices,) = rank_voices({"flood": crowd}, [(DAY.date(), "flood")], stream.settings.voices)
         voices.write_parquet(output, compression="snappy")
 
     timed(work)
@@ -151,14 +156,21 @@ def duckdb_sql(root):
     timed(lambda: duckdb.execute(copy, given | {"start": int(DAY.timestamp()) * 10**6}))
 
 
-def stage(root, method):
+def stage(root, method, lake="known"):
+    from groundswell.collector import collect_seldom
     from groundswell.runtime.engines import open_engine
     from groundswell.stages.registry import stage
     from groundswell.times import ALL_TIME
+    from groundswell.validator_host import host
 
+    # As in the command.
+    collect_seldom()
+    host.is_beside = True
     stream = stream_at(root, method)
     for path in Path(root).glob("tables/voices/**/*.parquet"):
         path.unlink()
+    if lake == "new":
+        shutil.rmtree(stream.lake.folder("cache", "fingerprints"), ignore_errors=True)
     timed(lambda: stage("voices").advance(stream, ALL_TIME, open_engine("local", stream.settings)))
 
 
@@ -170,7 +182,7 @@ def agree(root):
         raise SystemExit("The scores differ.")
 
 
-def measured(*arguments, repeats=1):
+def measured(*arguments, repeats=3):
     """The median run's seconds, CPU seconds and peak memory."""
     runs = [command(sys.executable, __file__, *arguments) for _ in range(repeats)]
     return sorted((*map(float, run.stdout.split()), run.peak_gb) for run in runs)[repeats // 2]
@@ -181,10 +193,12 @@ def main(n_authors="1000000"):
     if not (root / "complete").exists():
         command(sys.executable, __file__, "simulate", root, n_authors)
     rows = {
-        "DuckDB SQL": measured("duckdb_sql", root, repeats=3),
-        "`masir`": measured("formula", root, repeats=3),
-        "The stage with `masir`: also planning, the gate and its start-up": measured("stage", root, "masir"),
-        "The stage with `witness`, which also reads the texts": measured("stage", root, "witness"),
+        "DuckDB SQL": measured("duckdb_sql", root),
+        "`masir`": measured("formula", root),
+        "The stage with `masir`: also planning, the gate and its start-up": measured("stage", root, "masir", "new"),
+        "The same, on follows that it has seen before": measured("stage", root, "masir"),
+        "The stage with `witness`, which also reads the texts": measured("stage", root, "witness", "new"),
+        "With `witness`, on follows that it has seen before": measured("stage", root, "witness"),
     }
     command(sys.executable, __file__, "agree", root)
     theirs = rows["DuckDB SQL"][0]

@@ -23,10 +23,10 @@ def crawl() -> None:
 
     @deployment.task(writes=[POSTS, "store/polls"], map_index_template="{{ source }}")
     def poll(source: str) -> None:
-        from groundswell.crawl.polling import crawl_or_raise
+        from groundswell.app.scheduled import crawl
 
         get_current_context()["source"] = source  # type: ignore[typeddict-unknown-key]
-        crawl_or_raise(load_settings(), source)
+        crawl.poll(source)
 
     # Collections have links to fetch whichever sources failed, and when there are none.
     @deployment.task(
@@ -35,9 +35,9 @@ def crawl() -> None:
         trigger_rule=TriggerRule.ALL_DONE,
     )
     def expand_collections() -> str:
-        from groundswell.crawl.expand import expand
+        from groundswell.app.scheduled import crawl
 
-        return expand(load_settings()).describe()
+        return crawl.expand_collections()
 
     @deployment.task(trigger_rule=TriggerRule.NONE_FAILED)
     def polled() -> None:

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from airflow.sdk import CronDataIntervalTimetable, TriggerRule
+from airflow.sdk import CronDataIntervalTimetable, TriggerRule, get_current_context
 
 from groundswell.app.airflow import Deployment
 
@@ -14,7 +14,7 @@ UP_TO_SEEDS = [*deployment.stages["seeds"].runs_after, "seeds"]
 @deployment.dag(__doc__, schedule=CronDataIntervalTimetable(NIGHTS.cron, timezone=NIGHTS.time_zone))
 def nightly() -> None:
     @deployment.task(stages=UP_TO_SEEDS)
-    def seeds(data_interval_end: datetime | None = None) -> list[str]:
+    def seeds(data_interval_end: datetime | None = None) -> str | None:
         from groundswell.app.scheduled.nightly import rank_seeds
 
         return rank_seeds(data_interval_end)
@@ -49,7 +49,7 @@ def nightly() -> None:
     def advance(stage: str) -> str:
         from groundswell.app.scheduled.nightly import advance
 
-        return advance(stage)
+        return advance(stage, get_current_context()["ti"].xcom_pull("seeds"))
 
     ranked, exported = seeds(), export()
     ranked >> exported

@@ -9,7 +9,7 @@ columns:
   collection: {type: string, required: true, about: The collection's permanent name.}
   date: {type: date, required: true, about: The UTC day whose seeds it describes.}
   n_links: {type: int, required: true, min: 0, about: Its seeds.}
-  n_pages: {type: int, required: true, min: 0, about: Those of them whose page's text is known.}
+  n_pages: {type: int, required: true, min: 0, about: "Those of them whose page's text is known, or a sample of 250 MB of them."}
   top_ngrams: {type: strings, about: "The phrases that most pages have, commonest first, with split names rejoined. `profile_counts` has their counts."}
   top_hosts: {type: strings, about: "The ten hosts with most links, commonest first, without `www.`."}
   top_hosts_share: {type: float, min: 0, max: 1, about: "The share of the links that those hosts have. Here and below, short links such as t.co's have no host and are left out."}

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 
@@ -72,3 +73,9 @@ def test_links_between_docs_resolve():
     links = [(page, link) for page in documents for link in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text())]
     assert links
     assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_benchmarks_import_only_what_exists():
+    """They are too slow to run here, and would otherwise break unseen."""
+    names = {name for path in (ROOT / "benchmarks").glob("*.py") for name in imports_of(path)}
+    assert all(resolve_name(name) is not None for name in names if name.startswith("groundswell."))

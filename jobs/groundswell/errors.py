@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from pathlib import Path
+
+from groundswell.paths import LakePath
 
 
 class GroundswellError(Exception):
@@ -24,7 +25,7 @@ class LakeError(GroundswellError):
 class GateError(GroundswellError):
     """A table broke its contract, so nothing was published."""
 
-    def __init__(self, message: str, report: Path | None = None) -> None:
+    def __init__(self, message: str, report: LakePath | None = None) -> None:
         super().__init__(message)
         self.report = report
 

@@ -9,7 +9,7 @@ import pytest
 from groundswell.app.cli.main import main
 from groundswell.config import load_settings
 from groundswell.curation import exports
-from groundswell.curation.archives import spool
+from groundswell.curation.archives import answer_files
 from groundswell.curation.archives.captured import captured
 from groundswell.errors import LakeError
 from support.archives import article, gzipped
@@ -90,7 +90,7 @@ class TestNights:
         assert delta(archive, 1) == delta(archive, 2) == delta(archive, 2) == [D]
 
     def test_a_folder_of_large_files_is_read_by_several_processes(self, archive, tmp_path, monkeypatch):
-        monkeypatch.setattr(spool, "BYTES_WORTH_PROCESSES", 0)
+        monkeypatch.setattr(answer_files, "BYTES_WORTH_PROCESSES", 0)
         archive.rank(A, B).export(1)
         (folder := tmp_path / "crawl/archive").mkdir(parents=True)
         (folder / "1.warc").write_bytes(redirect(A, C))

@@ -75,3 +75,8 @@ def test_a_first_small_file_shows_what_is_repeated_and_claims_no_more(trial, gro
     printed = groundswell("run", "--only", "events")
     assert "too new to tell" in printed.out
     assert "means good" in printed.out.lower()
+
+    groundswell("collect", "good", "--query", "means good")
+    printed = groundswell("run", "--only", "seeds")
+    assert "good  3 posts, 0 candidate links" in printed.out.partition("Opened by hand")[2]
+    assert "No seed is held" in groundswell("review").err

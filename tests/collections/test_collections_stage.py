@@ -1,20 +1,25 @@
 import json
 import random
+import shutil
 
 import polars as pl
 import pytest
 
+from groundswell import spooling
 from groundswell.app.cli.main import main
 from groundswell.errors import GateError
 from groundswell.lake import gates
 from groundswell.lake.delta import StoreTable
+from groundswell.lake.query.tables import table_files
 from groundswell.lake.streams import Stream
-from groundswell.runtime import publishing
+from groundswell.runtime import batches, publishing
 from groundswell.runtime.engines import open_engine
-from groundswell.stages.collections.links import candidates, sightings
+from groundswell.stages.collections import splitting, tasks
+from groundswell.stages.collections.links import copies
 from groundswell.stages.collections.method.areas import Area
 from groundswell.stages.registry import stage
 from groundswell.times import Period
+from support.busy_lake import OPENINGS, fill
 from support.collecting import (
     Collecting,
     prose,
@@ -145,6 +150,30 @@ def test_only_what_changed_is_made_again(trial):
     assert trial.table("ledger").select("stage", "state", "n_posts").rows() == [("collections", "done", 1)] * 4
 
 
+def test_a_post_that_is_nothing_to_a_collection_leaves_its_lists_alone(trial):
+    def inodes():
+        return [path.stat().st_ino for path in table_files(trial.lake, "candidates")]
+
+    tweet = "https://x.com/ada/status/7"
+    trial.add([linking(1, 1, A), linking(2, 30, tweet)]).advance()
+    before, rows = inodes(), published(trial)
+    trial.add([post(3, 2, text="cats", links=[B])]).advance()
+    assert (inodes(), published(trial), trial.pending()) == (before, rows, [])
+    trial.add([post(7, 3, source="twitter", text="dogs", links=[B])]).advance()
+    assert trial.seeds() == [A, B]
+    table_files(trial.lake, "candidates")[0].unlink()
+    trial.advance()
+    assert trial.table("candidates")["date"].n_unique() == 2
+
+
+def test_a_page_that_comes_with_an_unrelated_post_counts_for_its_site(trial):
+    trial.add([linking(1, 1, A)]).advance()
+    page = {"url": B, "final_url": B, "title": "Lagos flood", "status": 200, "fetched_at": at(2), "checked_at": at(2)}
+    StoreTable(trial.lake, "pages").upsert([page])
+    trial.add([post(2, 2, text="cats")]).advance()
+    assert trial.candidates()[A]["n_domain_matches"] == 1
+
+
 def scattered(seed):
     rng = random.Random(seed)
     leads = ["lagos flood", "lagos", "flood", "cats"]
@@ -166,14 +195,30 @@ def test_any_split_of_the_posts_gives_the_same_rows(tmp_path, seed):
     assert whole.table("candidates")["date"].n_unique() == 2
 
 
-def test_the_size_of_a_batch_changes_no_row(tmp_path, monkeypatch):
-    whole, batched = (Collecting(tmp_path / name).open("all").add(scattered(0)) for name in "ab")
+def test_neither_the_size_of_a_task_nor_what_shares_it_changes_a_row(tmp_path, monkeypatch):
+    whole = fill(Collecting(tmp_path / "whole"), seed=0)
+    shutil.copytree(tmp_path / "whole", tmp_path / "pieces")
+    pieces = Collecting(tmp_path / "pieces")
+    for name, options in OPENINGS.items():
+        whole.open(name, **options)
     whole.advance()
-    monkeypatch.setattr(candidates, "SIGHTINGS_A_BATCH", 25)
-    monkeypatch.setattr(sightings, "LINKS_A_BATCH", 5)
-    batched.advance()
-    assert published(batched) == published(whole)
-    assert sum(row["n_posts"] for row in batched.candidates().values()) == 120
+    for module, name, size in [
+        (splitting, "LINKS_A_TASK", 150),
+        (tasks, "POSTS_A_TASK", 40),
+        (spooling, "ROWS_A_SLICE", 30),
+        (batches, "PART_ROWS", 30),
+        (spooling, "BYTES_A_PIECE", 40_000),
+        (copies, "CHARACTERS_A_BATCH", 10_000),
+    ]:
+        monkeypatch.setattr(module, name, size)
+    for names in (["all", "york"], ["lagos"]):
+        for name in names:
+            pieces.open(name, **OPENINGS[name])
+        pieces.advance()
+    assert published(pieces) == published(whole)
+    rows = whole.table("candidates")
+    assert all(rows[name].count() for name in ("duplicate_of", "domain_followers", "distance_km", "n_references"))
+    assert all(pl.read_parquet(path)["url"].is_sorted() for path in table_files(pieces.lake, "candidates"))
 
 
 def test_a_reply_follows_its_parent_only_within_the_collections_period(tmp_path):
@@ -294,3 +339,10 @@ def test_a_bad_command_changes_nothing(trial, capsys, arguments, cause):
     assert main(["collect", *arguments]) == 1
     assert cause in capsys.readouterr().err
     assert trial.table("openings").select("collection", "closed_at").rows() == [("lagos", None)]
+
+
+def test_a_post_with_a_stray_date_has_its_distance_though_no_dated_post_has_a_link(tmp_path):
+    stray = linking("stray", 0, A, latitude=6.5, longitude=3.5) | {"created_at": at(0).replace(year=1970, day=1)}
+    trial = Collecting(tmp_path).add([stray, *(linking(number, number) for number in range(5))])
+    trial.open("lagos", **OPENINGS["lagos"]).advance()
+    assert trial.candidates()[A]["distance_km"] == 0

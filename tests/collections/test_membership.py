@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from groundswell.errors import InputError
 from groundswell.stages.collections.method.classes import parent_rows, with_classes
-from groundswell.stages.collections.method.membership import Circumstances, members
+from groundswell.stages.collections.method.membership import REASONS, Circumstances, members
+from groundswell.stages.collections.method.postings import NO_ROWS
 from groundswell.stages.collections.method.terms import TaggedBatch, Terms
-from groundswell.text.queries.literals import literals_in
-from groundswell.text.queries.query import Query, checked_query
+from groundswell.text.queries.query import Query, _memo, checked_query
 from support.collecting import prose
 from support.posts import frame, post
 from support.queries import QUERY_CASES
@@ -21,13 +21,12 @@ AWKWARD = ["July", "4,", "2026", "St.", "the", "U.S.", "9/11", "â€”", "AT&T", "æ
 
 def chosen(posts, query, batch=10**6, before=()):
     both = frame(p if isinstance(p, dict) else post(n, text=p) for n, p in enumerate([*posts, *before]))
-    literals = literals_in(both.lazy(), Query.of(query).literals)
-    posts, terms = both.head(len(posts)), Terms.joined(list(map(TaggedBatch.of, both.iter_slices(batch))), literals)
-    earlier = terms.of_rows(np.arange(posts.height, both.height))
-    nothing = np.zeros(posts.height, bool)
-    known = Circumstances(nothing, nothing, nothing, nothing, parent_rows(posts))
-    found = members(terms.of_rows(np.arange(posts.height)), Query.of(query), known, earlier)
-    return dict(zip(posts["text"].gather(found.rows), found.matched_by, strict=True)), found.vocabulary
+    terms = Terms.joined(TaggedBatch.of(part, Query.of(query).literals) for part in both.iter_slices(batch))
+    posts, is_own = both.head(len(posts)), np.arange(both.height) < len(posts)
+    parents, tracked = parent_rows(posts), np.zeros(both.height, bool)
+    known = Circumstances(lambda rows: np.flatnonzero(np.isin(parents, rows)), tracked, *[NO_ROWS] * 4)
+    found = members(terms.of_posts([is_own]), Query.of(query), known, terms.of_posts([~is_own]))
+    return dict(zip(posts["text"].gather(found.rows), np.array(REASONS)[found.reasons], strict=True)), found.vocabulary
 
 
 def talk(topic, lead, count, seed=0):
@@ -159,3 +158,17 @@ def test_the_classes_of_posts():
     assert rows["post_class"].to_list() == ["P1A1", "P1A1", "PnA1", "PnA1", *["PnAn"] * 5]
     assert rows.filter(~pl.col("is_micro_collection"))["id"].to_list() == ["alone"]
     assert rows["root"][5] == "start"
+
+
+def test_a_ring_of_replies_has_the_same_classes_among_any_number_of_other_posts():
+    ring = [post(number, author="a" if number else "b", reply_to=str((number + 1) % 6)) for number in range(6)]
+    found = (with_classes(frame([*ring, *map(post, range(6, size))]))[:6]["post_class", "root"] for size in (6, 12))
+    assert next(found).equals(next(found))
+
+
+def test_queries_read_together_are_those_read_alone():
+    texts = [query for query, _, _ in QUERY_CASES[::4]] + ["", '""', "the"]
+    _memo.cache_clear()
+    together = Query.of_all(texts)
+    _memo.cache_clear()
+    assert together == {text: Query.of(text) for text in texts}

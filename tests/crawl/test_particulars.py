@@ -9,7 +9,7 @@ import pytest
 
 from groundswell.config import load_settings
 from groundswell.crawl import Lookup, batch_writer, crawl, rebuild, status
-from groundswell.crawl.catalog import crawl_lease
+from groundswell.crawl.locks import crawl_lease
 from groundswell.errors import GateError
 from groundswell.lake import Lake, gates
 from groundswell.net import FetchError
@@ -162,7 +162,7 @@ def test_a_failed_gate_on_bookkeeping_is_reported_and_loses_no_posts(monkeypatch
 def test_a_source_is_crawled_by_one_process_at_a_time():
     with Feed() as server:
         settings = crawl_settings(server)
-        with crawl_lease(Lake.open(settings, create=True), "it"):
+        with Lake.open(settings, create=True).lease(crawl_lease("it")):
             assert crawl(settings).is_empty()
         assert not server.seen
 

@@ -8,16 +8,21 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
+from groundswell.app.scheduled import nightly, running
 from groundswell.app.scheduled import topics as scheduled
 from groundswell.app.scheduled.backfill import PARAMETERS, Backfill
 from groundswell.app.scheduled.events import follow_topics
-from groundswell.config.added_stages import added_stages
+from groundswell.config.plugins import added_stages
 from groundswell.errors import GateError, SettingsError
 from groundswell.lake.contracts import contract, table_names
 from groundswell.lake.query.tables import read_table
+from groundswell.runtime.engines import LocalEngine
 from groundswell.stages import outlines, pipeline
+from groundswell.stages.collections.openings import open_by_hand
 from groundswell.stages.registry import stage
+from groundswell.times import Period
 from support.airflow import Airflow, dag_ids
+from support.backfilling import compute_range
 from support.collecting import quick_gates  # noqa: F401
 from support.lakes import assert_same_tables, differences
 from support.posts import at, post
@@ -180,7 +185,7 @@ def test_an_hourly_run_fills_missed_hours_and_revises_late_ones(scheduled_trial,
 
 def test_a_staged_file_spoilt_between_tasks_stops_at_the_gate(scheduled_trial):
     scheduled_trial.add(tagged_posts(2))
-    run_id = scheduled.compute_range(None, None)
+    run_id = compute_range()
     with pytest.raises(GateError, match="has not passed the gate"):
         scheduled.publish_topics(run_id)
     (part,) = (scheduled_trial.lake.root / "staging" / run_id / "topics").iterdir()
@@ -197,18 +202,63 @@ def test_stories_follow_a_backfill_that_began_before_their_last_run(scheduled_tr
     whole = Trial(tmp_path, ENBLOGUE).add(posts)
     pipeline.run(pipeline.Request(whole.settings, only=["stories"]))
     scheduled_trial.add(posts[:4])
-    finish(scheduled.compute_range(None, at(72)))
+    finish(compute_range(None, at(72)))
     follow_topics("stories")
 
     scheduled_trial.add(posts[4:])
     slow_backfill = scheduled.compute_hour(at(late_hour), at(late_hour + 1))
-    finish(scheduled.compute_range(at(72), at(73)))
+    finish(compute_range(at(72), at(73)))
     follow_topics("stories")
     # The late post is beyond the horizon, and no topics have been published from it.
     assert "6 rows expected, 5 found" in differences(whole.lake, scheduled_trial.lake, ["stories"])["stories"]
     finish(slow_backfill)
     follow_topics("stories")
     assert_same_tables(whole.lake, scheduled_trial.lake, ["stories"])
+
+
+@pytest.fixture
+def engines_of(monkeypatch):
+    """Makes a call, and gives the engines that it asked to work. A local one stands in for Spark."""
+
+    def open_recording(name, _):
+        engine = LocalEngine()
+        engine.is_local, engine.map = name == "local", lambda *given: used.add(name) or LocalEngine().map(*given)
+        return engine
+
+    def call(work, *arguments):
+        used.clear()
+        work(*arguments)
+        return set(used)
+
+    used = set()
+    monkeypatch.setattr(running, "open_engine", open_recording)
+    return call
+
+
+@pytest.mark.parametrize(("limit", "wanted"), [(6, {"local"}), (5, {"spark"})])
+def test_only_work_over_the_limit_goes_to_spark(scheduled_trial, tmp_path, engines_of, limit, wanted):
+    config_for(scheduled_trial, tmp_path, f"schedule.local_up_to = {limit}")
+    scheduled_trial.add([post(n, 1.5, text=f"word{n} flood river", tags=["flood", "river"]) for n in range(6)])
+    assert engines_of(run_hour, 1) == {"local"} | wanted
+    assert [engines_of(follow_topics, name) for name in ("stories", "events")] == [wanted] * 2
+
+
+def test_only_one_task_of_a_night_uses_spark(scheduled_trial, tmp_path, engines_of):
+    def tasks_on_spark(n, limit, *, is_ranked=False):
+        config_for(scheduled_trial, tmp_path, f"schedule.local_up_to = {limit}")
+        scheduled_trial.add([post(n, 1.5, text="The flood rises", links=[f"https://a.example/{n}"])])
+        if is_ranked:
+            pipeline.run(pipeline.Request(scheduled_trial.settings, Period(None, at(24)), ["seeds"]))
+        chosen = []
+        used = {"seeds": engines_of(lambda: chosen.append(nightly.rank_seeds(at(24))))}
+        used["profiles"] = engines_of(nightly.advance, "profiles", *chosen)
+        assert scheduled_trial.table("profiles")["n_links"].item() == n
+        return [task for task, engines in used.items() if "spark" in engines]
+
+    open_by_hand(scheduled_trial.lake, "flood", "flood")
+    assert tasks_on_spark(1, limit=100) == []
+    assert tasks_on_spark(2, limit=0) == ["seeds"]
+    assert tasks_on_spark(3, limit=0, is_ranked=True) == ["profiles"]
 
 
 STAGES = {"topics": outlines.Outline(), "events": outlines.Outline(runs_after=["topics"])}

@@ -1,3 +1,5 @@
+import random
+import re
 import shutil
 
 import polars as pl
@@ -9,11 +11,16 @@ from groundswell import Groundswell
 from groundswell.config import load_settings
 from groundswell.errors import GateError
 from groundswell.lake.store.folder import FolderStore
-from groundswell.stages.events import tables
+from groundswell.lake.streams import Stream
+from groundswell.runtime.engines.local import LocalEngine
+from groundswell.stages.events import history, members, reading, tables
+from groundswell.stages.events.stage import STAGE
 from groundswell.stages.pipeline import Request, run
+from groundswell.times import ALL_TIME
 from support.collecting import quick_gates  # noqa: F401
-from support.happenings import FLOOD, QUAKE, EventTrial, burst, chatter
+from support.happenings import FLOOD, QUAKE, WORDS, EventTrial, burst, chatter
 from support.posts import at, post
+from support.tracking_events import wave
 
 # The earthquake runs across a midnight, and the flood builds up too slowly to open in its first hour.
 EVENTS = burst(QUAKE, {22: 14, 23: 30, 24: 18, 25: 8}) + burst(FLOOD, {47: 3, 48: 12, 49: 20})
@@ -83,6 +90,49 @@ def test_hourly_runs_on_overlapping_windows_equal_one_backfill(tmp_path):
     assert hourly.results() == backfill.results()
 
 
+def anew(trial, folder, workers=1):
+    """The rows of a run from the first window."""
+    copy = copy_of(trial, folder)
+    shutil.rmtree(copy.lake.folder("store", "event_checkpoints"))
+    STAGE.advance(Stream.open(copy.settings), ALL_TIME, LocalEngine(workers))
+    assert copy.table("ledger").filter(stage="events")["run_id"].n_unique() == 1
+    return copy.results()
+
+
+def test_rows_do_not_depend_on_how_the_work_is_shared_out(tmp_path, monkeypatch):
+    """Three hours are sampled, and each is read in several shards. Several tasks write each day."""
+    monkeypatch.setattr(reading, "SAMPLED_AN_HOUR", 60)
+    posts = chatter([*range(10, 22), 25], 20) + chatter([22, 23, 24], 200) + burst(QUAKE, {22: 70, 23: 90, 24: 60})
+    trial = EventTrial(tmp_path).add(posts).track()
+    assert trial.table("event_posts").height > 200
+    monkeypatch.setattr(reading, "POSTS_A_TASK", 100)
+    monkeypatch.setattr(reading, "READ_A_TASK", 200)
+    monkeypatch.setattr(members, "MEMBERS_A_TASK", 100)
+    monkeypatch.setattr(history, "RISES_A_TASK", 1)
+    late = burst(QUAKE[::-1], {23: 2, 25: 3})
+    in_parts = trial.add(late).track().results()
+    monkeypatch.undo()
+    monkeypatch.setattr(reading, "SAMPLED_AN_HOUR", 60)
+    assert in_parts == anew(trial, tmp_path / "anew", workers=3)
+
+
+def test_a_replay_stops_early_only_if_the_rest_would_be_the_same(tmp_path, monkeypatch):
+    """A late post outside the sample leaves the state as it was, but it can still join an event."""
+    monkeypatch.setattr(reading, "SAMPLED_AN_HOUR", 25)
+    game, rng, stopped = wave("{} #MakeAFilmEdible", 30, 25), random.Random(1), set()
+    news = burst(QUAKE, {20: 40, 21: 20}) + burst(FLOOD, {116: 8, 124: 4}, seed=1)
+    # The flood is going on at the first checkpoint after the late posts, and this one where the replay stops.
+    news += burst(["blackout", "Leeds", "substation"], {176: 20, 196: 9, 240: 25}, seed=2)
+    trial = EventTrial(tmp_path).add(chatter(range(0, 260, 8), 12) + chatter([20, 30], 30, 1) + game + news).track()
+    for number in range(3):
+        words, hour = rng.choice([QUAKE, WORDS[:4]]), rng.choice([20, 30])
+        trial.add([post(f"late{number}", hour + 0.5, text=" ".join(words))]).run()
+        stopped.add(int(re.search(r"in (\d+) windows", trial.advance())[1]) < 220)
+        assert trial.pending() == []
+        assert trial.results() == anew(trial, tmp_path / str(number))
+    assert stopped == {True, False}
+
+
 def test_a_crash_at_any_write_converges(whole, tmp_path, monkeypatch):
     """Deleting the earthquake's first hour moves it to another slice and gives it another id."""
     before = copy_of(whole, tmp_path / "before")
@@ -125,6 +175,12 @@ def test_a_failed_gate_publishes_nothing_and_is_tried_again(whole, tmp_path, mon
     assert [work.reason for work in trial.pending()] == ["was failed"]
     trial.advance()
     assert trial.events()[-1]["state"] == "fading"
+
+
+def test_events_end_in_a_silence_that_follows_their_checkpoint(whole, tmp_path):
+    trial = copy_of(whole, tmp_path).add(chatter([200])).track()
+    assert trial.table("events")["state"].to_list() == ["over", "over"]
+    assert trial.table("event_posts").equals(whole.table("event_posts"))
 
 
 def test_new_settings_replace_every_event(whole, tmp_path):

@@ -1,6 +1,7 @@
 from functools import cache
 from itertools import pairwise
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -62,6 +63,10 @@ def test_a_change_of_sources_is_no_event_and_hides_none(posts):
     assert_is(event, quake)
 
 
+def test_days_of_posts_with_no_word_have_no_event():
+    assert tracked([each | {"text": "of the"} for each in chatter(range(74), 2)]) == []
+
+
 def test_outlets_without_a_past_do_not_weaken_news():
     quake = burst(QUAKE, {60: 3, 61: 3})
     newcomers = [each | {"source": each["id"], "id": f"new {each['id']}"} for each in burst(QUAKE, {60: 6}, seed=1)]
@@ -111,19 +116,28 @@ def three_days():
 
 
 def rises_in_parts(cuts):
-    posts, state, rises = three_days(), pack(State()), []
+    posts, state, rises = three_days(), None, []
     hour = pl.col("step") - posts["step"][0]
     for start, end in pairwise([0, *sorted(cuts), 76]):
-        tracker = new_tracker(unpack(state, State))
-        tracker.observe(posts.filter(hour >= start, hour < end))
-        state = pack(tracker.state)
+        tracker = new_tracker(state and unpack(state, State))
+        list(tracker.follow(posts.filter(hour >= start, hour < end)))
+        state = pack(tracker.snapshot())
         rises += [(each.event_id, each.step, each.kind, each.strength, each.per_week) for each in tracker.rises]
-    return rises, [(each.event_id, each.n_posts, each.rule.weights.tolist()) for each in tracker.state.subjects]
+    return rises, state
 
 
 @settings(max_examples=10)
 @given(st.sets(st.integers(1, 75), min_size=1, max_size=6))
 def test_stopping_at_any_hour_and_going_on_from_a_checkpoint_changes_nothing(cuts):
-    rises, subjects = rises_in_parts(cuts)
+    """The bytes are the same too, which is how a replay knows that it has converged."""
+    rises, state = rises_in_parts(cuts)
     assert {kind for _, _, kind, _, _ in rises} == {"news", "game"}
-    assert (rises, subjects) == rises_in_parts([])
+    assert (rises, state) == rises_in_parts([])
+
+
+def test_a_snapshot_before_a_step_is_the_state_of_the_earlier_posts():
+    posts, tracker = three_days(), new_tracker()
+    snapshots = {step: pack(tracker.snapshot()) for step in tracker.follow(posts)}
+    for step in posts["step"][0] + np.array([1, 23, 24, 25, 48, 51, 61]):
+        list((earlier := new_tracker()).follow(posts.filter(pl.col("step") < step)))
+        assert snapshots[step] == pack(earlier.snapshot())

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from groundswell.crawl.expand import wikipedia
-from groundswell.crawl.expand.references import references
+from groundswell.crawl.expand.wikipedia import references
 from groundswell.net import pacing
 from support.collecting import (
     Collecting,

@@ -123,7 +123,7 @@ def test_unt_gets_no_long_attribute_and_browsertrix_keeps_a_route(archive):
 
 
 def test_the_format_in_the_manual_is_installed_by_its_entry_point(archive, tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs/exports.md").read_text().partition("## Your own format")[2]
+    manual = (Path(__file__).parents[2] / "docs/adding-a-format.md").read_text()
     faulty = "\nCLASH = ExportFormat(lambda _: {'../seeds.txt': b''})"
     (tmp_path / "my_formats.py").write_text(re.search("```python\n(.*?)```", manual, re.DOTALL)[1] + faulty)
     (about := tmp_path / "my_formats-1.dist-info").mkdir()

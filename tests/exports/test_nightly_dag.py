@@ -19,7 +19,6 @@ def archive():
 
 
 @pytest.mark.airflow
-@pytest.mark.spark
 def test_the_nightly_dag_exports_the_night_on_which_the_clocks_change(airflow, archive, tmp_path):
     config = tmp_path / "settings.toml"
     config.write_text(

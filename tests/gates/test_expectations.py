@@ -14,7 +14,7 @@ from groundswell.config import load_settings
 from groundswell.errors import GateError, SettingsError
 from groundswell.lake import Lake
 from groundswell.lake.contracts import contract
-from groundswell.lake.gates import gate, suite, verdict
+from groundswell.lake.gates import gate, verdict
 from groundswell.lake.gates.results import result_files
 from groundswell.lake.posts import PostStore
 from groundswell.lake.query.tables import read_table
@@ -22,6 +22,7 @@ from groundswell.ops.maintenance import forget, maintain
 from groundswell.stages import pipeline
 from groundswell.stages.collections import openings
 from groundswell.stages.registry import stage, stage_names
+from groundswell.validator import batch_definition
 from support.happenings import FLOOD, burst, chatter
 from support.posts import at, frame, post
 
@@ -98,7 +99,7 @@ def test_a_users_suite_sees_every_row_of_a_bulk_table_and_only_the_report_quotes
 
 
 def test_a_suite_that_the_library_saved_runs_with_its_parameters_conditions_and_severities(lake, caplog):
-    suite.load()
+    batch_definition()
     from great_expectations import ExpectationSuite, expectations
     from great_expectations.expectations.row_conditions import Column
 

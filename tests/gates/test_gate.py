@@ -7,7 +7,7 @@ from groundswell.errors import GateError, LakeError
 from groundswell.lake.contracts import contract, table_names
 from groundswell.lake.gates import check, evidence, gate
 from groundswell.lake.gates.checks import checks_of
-from groundswell.lake.gates.suite import suite_of
+from groundswell.validator import fault_of
 from support.posts import at, frame, post
 
 
@@ -67,6 +67,15 @@ def test_a_gap_in_ranks_fails(lake):
         gate(lake, "topics", topics([1, 2, 4]))
 
 
+def test_a_rule_is_judged_within_each_slice_whether_that_is_shown_whole_or_not(lake):
+    with pytest.raises(GateError, match="ranks have no gaps: broken by 1 row"):
+        check(lake, "topics", [evidence("topics", topics(ranks)) for ranks in ([1, 2], [3])], list)
+    small, large = (evidence("pairs", with_fault(pairs(size), "n_a", 2)) for size in (10, 5_000))
+    for slices in ([small, evidence("pairs", pairs(5_000))], [evidence("pairs", pairs(10)), large]):
+        with pytest.raises(GateError, match="n_both is at most n_a: broken by 1 row"):
+            check(lake, "pairs", slices, list)
+
+
 def test_a_missing_list_fails(lake):
     with pytest.raises(GateError, match="tags is never null: broken by 1 row"):
         gate(lake, "topics", topics([1, 2]).with_columns(tags=pl.when(rank=1).then("tags")))
@@ -90,8 +99,8 @@ def test_a_table_without_a_contract_is_an_error(lake):
 
 
 @pytest.mark.parametrize("table", table_names())
-def test_every_contract_gives_a_suite_and_both_schemas(table):
+def test_every_contract_gives_a_suite_and_a_schema(table):
     terms = contract(table)
-    assert suite_of([each.configuration for each in checks_of(table)]).expectations
+    assert fault_of(json.dumps([each.configuration for each in checks_of(table)])) is None
     assert evidence(table, terms.empty()).schema_faults == []
-    assert terms.spark_schema().names == terms.arrow_schema.names == list(terms.columns)
+    assert terms.arrow_schema.names == list(terms.columns)

@@ -11,7 +11,7 @@ from deltalake import DeltaTable
 
 from groundswell import Groundswell
 from groundswell.config import load_settings
-from groundswell.lake import Lake
+from groundswell.lake import Lake, results
 from groundswell.lake.contracts import contract, table_names
 from groundswell.lake.posts import PostStore
 from groundswell.lake.results import ResultTable, write_slice
@@ -65,3 +65,38 @@ def test_spark_sees_the_descriptions_and_the_date(lake):
     rows = open_engine("spark", load_settings()).session.read.parquet(str(lake.root / "tables/voices"))
     assert {field.name: field.metadata["comment"] for field in rows.schema if field.metadata} == ABOUT
     assert rows.select("date", "rank").collect() == [(DAY, 1)]
+
+
+def test_files_that_are_written_together_are_those_written_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr(results, "FILES_PER_QUERY", 3)
+    rows = TERMS.frame([{"collection": "flood", "date": DAY, "rank": rank} for rank in range(9)])
+    parts = [rows[:2], rows[:2], rows[:0], rows[2:].lazy(), rows[5:]]
+    paths = [tmp_path / f"date={DAY}" / f"{number}.parquet" for number in range(len(parts))]
+    with results.draft_writer() as write:
+        for part, path in zip(parts, paths, strict=True):
+            write(part, path)
+    for part, path in zip(parts, paths, strict=True):
+        write_slice(part, tmp_path / "alone")
+        assert path.read_bytes() == (tmp_path / "alone").read_bytes()
+    assert results.read_results("voices", paths).equals(pl.concat(part.lazy() for part in parts).collect())
+
+
+@pytest.mark.parametrize("older", [0, 1])
+def test_a_file_is_read_though_it_has_a_column_that_its_contract_has_dropped(tmp_path, older):
+    rows = TERMS.frame([{"collection": "flood", "date": DAY, "rank": 1}])
+    paths = [tmp_path / f"date={DAY}" / f"{number}.parquet" for number in range(2)]
+    for number, path in enumerate(paths):
+        write_slice(rows.with_columns(dropped=1) if number == older else rows, path)
+    assert results.read_results("voices", paths).equals(pl.concat([rows, rows]))
+
+
+def test_a_write_that_fails_in_the_background_fails_the_block(tmp_path):
+    (tmp_path / "a file").touch()
+    with pytest.raises(OSError, match="a file"), results.draft_writer() as write:
+        write(TERMS.empty(), tmp_path / "a file" / "draft")
+
+
+def test_files_that_are_read_together_keep_a_column_named_file(tmp_path):
+    for name in "ab":
+        write_slice(pl.DataFrame({"file": [name]}), tmp_path / name)
+    assert results.read_together([tmp_path / "a", tmp_path / "b"], place="_file").rows() == [("a", 0), ("b", 1)]

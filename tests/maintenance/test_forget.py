@@ -9,7 +9,7 @@ import pytest
 
 from groundswell.app.cli.main import main
 from groundswell.config import load_settings
-from groundswell.errors import GateError, InputError
+from groundswell.errors import GateError, InputError, LakeError
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.gates import gate
@@ -17,6 +17,7 @@ from groundswell.lake.posts import PostStore
 from groundswell.lake.query.tables import read_table
 from groundswell.net import Client
 from groundswell.ops.maintenance import ChangeLog, forget, maintain
+from groundswell.ops.maintenance.delta_files import History
 from groundswell.pages.fetching import fetch_pages
 from support.collecting import quick_gates  # noqa: F401
 from support.crawls import Crawled, record, redirect
@@ -123,6 +124,15 @@ def test_their_own_pages_leave_the_archive_and_the_exported_nights(tmp_path, mon
     assert [listed(night) for night in (*nights, kept)] == [[page("a")]] * 3
     assert checked_records(lake.root) == records
     assert StoreTable(lake, "pages").scan().collect()["url"].to_list() == [urls[1]]
+
+
+def test_a_log_that_cannot_be_shortened_does_not_stop_the_erasing(ingest, settings, monkeypatch):
+    def busy(_):
+        raise LakeError("busy")
+
+    ingest()
+    monkeypatch.setattr(History, "checkpoint", busy)
+    assert forget(settings, "zqauthor").errors == ["Removing replaced files: busy"]
 
 
 class Killed(BaseException):

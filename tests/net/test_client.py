@@ -1,5 +1,6 @@
 import asyncio
 import gzip
+import json
 import zlib
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
@@ -32,7 +33,7 @@ def test_the_request_goes_out_as_written(fetch, server):
     response = fetch(server.url("/s?q=a%252Fb#top"), params={"tag": ["a b", "é&"]}, net={"contact": "ops@news.example"})
     assert server.seen[0].target == "/s?q=a%252Fb&tag=a%20b&tag=%C3%A9%26"
     assert server.seen[0].headers["User-Agent"].endswith("(+ops@news.example)")
-    assert (response.json(), response.links) == ({"ok": 1}, {"next": server.url("/s?max_id=4")})
+    assert (json.loads(response.body), response.links) == ({"ok": 1}, {"next": server.url("/s?max_id=4")})
 
 
 def test_server_errors_and_cuts_are_retried(fetch, server, lake):

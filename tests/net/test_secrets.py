@@ -1,4 +1,5 @@
 import gzip
+import json
 import traceback
 
 import pytest
@@ -60,7 +61,9 @@ def test_an_error_holds_no_secret(fetch, server, way, caplog):
 def test_signing_in_is_not_archived_nor_sent_elsewhere(fetch, server, other, lake):
     server.on("/token", Reply({"access_token": SECRET}))
     server.on("/moved", Reply(status=307, headers={"Location": other.url("/")}))
-    assert fetch(server.url("/token"), method="POST", data={"password": "p"}).json() == {"access_token": SECRET}
+    assert json.loads(fetch(server.url("/token"), method="POST", data={"password": "p"}).body) == {
+        "access_token": SECRET
+    }
     with pytest.raises(RefusedError, match="another origin"):
         fetch(server.url("/moved"), method="POST", data={"password": "p"})
     assert not everything_archived(lake) and not other.seen

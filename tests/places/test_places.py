@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from groundswell.text.places import distance_km, geocode, place_named
+from groundswell.text.places import distance_km, geocode, places_named
 
 KNOWN = {
     "Houston, TX": "Houston, Texas",
@@ -52,7 +52,7 @@ def test_any_text_gives_one_row_that_is_whole_or_null(texts):
     found = geocode(pl.Series(texts, dtype=pl.String))
     assert found.height == len(texts)
     assert all(len({value is None for value in row}) == 1 for row in found.rows())
-    assert all(place_named([text]) is None or text.strip() for text in texts if text is not None)
+    assert all(places_named([[text]])[0] is None or text.strip() for text in texts if text is not None)
 
 
 # What the texts are about, and the texts, with a bar between them.
@@ -91,7 +91,7 @@ AGREED = [
 
 @pytest.mark.parametrize(("name", "texts"), AGREED)
 def test_the_place_that_texts_agree_on(name, texts):
-    place = place_named(texts.split("|"))
+    [place] = places_named([texts.split("|")])
     assert (place and place.name) == name
 
 

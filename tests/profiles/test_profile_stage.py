@@ -1,4 +1,5 @@
 import json
+import random
 from datetime import timedelta
 
 import polars as pl
@@ -12,8 +13,10 @@ from groundswell.lake.ledger import Ledger
 from groundswell.lake.query.tables import read_table
 from groundswell.lake.results import ResultTable, write_slice
 from groundswell.lake.streams import Stream
+from groundswell.runtime import batches
 from groundswell.runtime.engines import open_engine
 from groundswell.stages.profiles import stage
+from groundswell.stages.profiles.method import links
 from groundswell.stages.seeds.stage import STAGE as SEEDS
 from groundswell.times import ALL_TIME, Period
 from support.lookups import lookup_row
@@ -106,6 +109,49 @@ def test_a_long_page_is_read_to_its_end(stream):
     rank(stream, "flood", START, {"url": [A, B], "page_text": [text[:4_000] for text in texts]})
     run(stream)
     assert read_table(stream.lake, "profiles")["top_ngrams"].to_list() == [["harbour bridge"]]
+
+
+def simulate(lake, seed, texts, sizes):
+    """Collections that share links and pages, with hosts, classes and dates of all kinds."""
+    rng = random.Random(seed)
+    hosts = ["www.a.example", "a.example", "b.a.example", "x.com", "t.co", *(f"h{n}.example" for n in range(12))]
+    for number, size in enumerate(sizes):
+        days = [None, START.replace(year=1970, month=1, day=1), *(START - timedelta(hours=n**3) for n in range(9))]
+        days = days[:2] if number % 4 == 1 else days
+        rows = [
+            {
+                "url": f"https://{rng.choice(hosts)}/{n // 2}?{n}",
+                "page_text": rng.choice([None, "!", *texts]) if number % 3 else None,
+                "title": rng.choice([None, "A flood"]),
+                **{name: rng.choice(days) for name in ("created_at", "published_at")},
+                **{name: rng.choice([None, 0, 1]) for name in ("n_posts", "search_rank", "is_micro_collection")},
+                "post_classes": rng.choice([None, ["P1A1"], ["P1An", "PnAn"], ["P1A1", "PnA1"]]),
+                "qp_relevance": rng.choice([None, 0.0, 0.9]),
+            }
+            for n in range(size + 1)
+        ]
+        for table, own in {"candidates": rows, "seeds": rows[1:]}.items():
+            path = ResultTable(lake, table).partition(START.date() + timedelta(days=number % 2), f"c{number // 2}")
+            write_slice(contract(table).conform(pl.DataFrame(own, infer_schema_length=None)), path)
+
+
+@pytest.mark.parametrize("most_bytes", [2_000, 10**6])
+def test_a_profile_does_not_depend_on_its_batch_or_on_parts(lake, settings, monkeypatch, most_bytes):
+    texts = [f"{ARTICLE[n * 20 :]} Red Cross came on May {n}, and Anna Berg{n % 3} yesterday." for n in range(1, 9)]
+    simulate(lake, 1, texts, [9, 5, 30, 0, 12, 1])
+    monkeypatch.setattr(links, "MOST_TEXT_BYTES", most_bytes)
+    stream = Stream.open(settings)
+    batch = list(stage.STAGE.partitions(stream))
+
+    def outputs():
+        return [{table: rows.to_dicts() for table, rows in each.items()} for each in stage.STAGE.outputs(stream, batch)]
+
+    together = outputs()
+    monkeypatch.setattr(batches, "BATCH_BYTES", 0)
+    monkeypatch.setattr(batches, "PART_ROWS", 11)
+    assert outputs() == together
+    n_pages = [each["profiles"][0]["n_pages"] for each in together]
+    assert (3 < max(n_pages) < 15) == (most_bytes == 2_000)
 
 
 def test_a_failed_gate_publishes_none_of_the_tables(stream, monkeypatch):

@@ -10,7 +10,7 @@ from groundswell.app.cli.main import main
 from groundswell.app.scheduled.report import refresh_report
 from groundswell.curation import review
 from groundswell.errors import LakeError
-from groundswell.report import site
+from groundswell.report import inputs, site
 from support.collecting import quick_gates  # noqa: F401
 from support.happenings import chatter
 from support.reporting import HELD, Reported
@@ -37,6 +37,14 @@ def assert_same_as_a_first_build(copy):
 def test_a_refresh_with_nothing_new_writes_nothing(copy):
     assert rewritten(copy) == set()
     assert copy.write(rebuild=True).report.describe() == "The report is up to date."
+
+
+def test_new_file_times_make_no_page_again(copy, monkeypatch):
+    copy.write()
+    for path in (copy.root / "tables").rglob("*.parquet"):
+        path.touch()
+    monkeypatch.setattr(inputs, "read_results", lambda _, files: pytest.fail(f"{files} was read for a page"))
+    assert rewritten(copy) == set()
 
 
 def test_an_hour_reads_and_rewrites_nothing_of_older_days(copy, monkeypatch):
@@ -94,15 +102,15 @@ def test_a_decision_rewrites_its_collection_alone(copy):
 
 
 def test_a_missing_file_and_an_interrupted_refresh_are_made_good(copy, monkeypatch):
-    whole, replacing = copy.contents(), site.replacing
+    whole, write_whole = copy.contents(), site.write_whole
 
-    def fail_at_the_front_page(target):
+    def fail_at_the_front_page(target, content):
         if target.name == "index.html":
             raise OSError("No space left on device")
-        return replacing(target)
+        write_whole(target, content)
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(site, "replacing", fail_at_the_front_page)
+        patch.setattr(site, "write_whole", fail_at_the_front_page)
         Reported(copy.root, {"report.title": "Another title"}).write()
     (copy.folder / "topics/2020-01-06.js").unlink()
     assert copy.write().contents() == whole

@@ -9,6 +9,7 @@ from groundswell.config import load_settings
 from groundswell.crawl import crawl
 from groundswell.crawl.rebuilding import rebuild
 from groundswell.curation import exports
+from groundswell.curation.exports import flow, package
 from groundswell.curation.exports.store import ExportStore
 from groundswell.errors import LakeError
 from groundswell.lake import Lake
@@ -87,3 +88,13 @@ def test_latest_is_one_whole_night_wherever_an_export_stops(s3, tmp_path, monkey
     assert set(first.parent.glob("*")) == {first, second, *ExportStore(archive.lake).kept_versions()}
     exports.rebuild(archive.settings, night(1))
     assert as_documented(archive.lake) == listed(archive.lake.root / "exports/latest/delta") == [page("b")]
+
+
+def test_an_earlier_releases_night_keeps_its_bytes(s3, tmp_path, monkeypatch):
+    archive = Archive(tmp_path, {"lake.path": s3.new_url()})
+    (archive.lake.folder("streams") / "note.txt").touch()
+    archive.rank(page("a"))
+    manifest = (archive.export(1) / "manifest.json").read_bytes()
+    monkeypatch.setattr(flow, "REVISION", flow.REVISION + 1)
+    monkeypatch.setattr(package, "list_files", lambda *_: {"seeds.txt": b"as a later release would write it"})
+    assert (exports.rebuild(archive.settings, night(1)).folder / "manifest.json").read_bytes() == manifest

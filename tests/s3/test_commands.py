@@ -15,6 +15,7 @@ from groundswell.lake.delta import StoreTable
 from groundswell.lake.query.tables import read_table
 from groundswell.lake.s3.path import S3Path
 from groundswell.runtime import publishing
+from support.backfilling import compute_range
 from support.frozen import thaw
 from support.happenings import QUAKE, burst, chatter
 from support.lakes import EVENT_TABLES
@@ -139,8 +140,8 @@ def test_spark_gives_the_same_rows(s3, files, folder):
 def test_dag_tasks_meet_in_the_staging_folder(s3, files, folder):
     Path("groundswell.toml").write_text(f'lake.path = "{(address := s3.new_url())}"\nschedule.engine = "local"')
     assert main(["ingest", *files]) == 0
-    run_id = scheduled.compute_range("", "")
-    assert (S3Path(address) / "staging" / run_id / "manifest.json").exists()
+    run_id = compute_range()
+    assert (S3Path(address) / "staging" / run_id / "run").exists()
     scheduled.gate_topics(run_id)
     scheduled.publish_topics(run_id)
     assert results(address, TOPICS) == results(folder, TOPICS)

@@ -12,6 +12,7 @@ import pytest
 from groundswell.errors import LakeError
 from groundswell.lake import Lake
 from groundswell.lake.s3 import leases
+from groundswell.lake.store.base import pause
 
 HOLDER = """
 import sys
@@ -84,7 +85,7 @@ def test_heartbeats_keep_a_lease_past_its_expiry(lake):
 
 def test_a_dead_holders_lease_is_free_even_to_one_who_will_not_wait(lake):
     dead = leases.Lease(lake.root, lake.folder("leases") / "expand.lock", timedelta(seconds=0.1))
-    assert dead.acquire(timedelta(0))
+    assert dead.acquire(timedelta(0), pause)
     time.sleep(2.2)
     with replace(lake, lease_wait=timedelta(0)).lease("expand"), pytest.raises(LakeError, match="took over"):
         dead.confirm()
@@ -92,7 +93,7 @@ def test_a_dead_holders_lease_is_free_even_to_one_who_will_not_wait(lake):
 
 def test_a_put_whose_answer_was_lost_does_not_cost_the_lease(lake, monkeypatch):
     put_if, lease = leases._put_if, leases.Lease(lake.root, lake.root / "a.lock", timedelta(minutes=1))
-    assert lease.acquire(timedelta(0))
+    assert lease.acquire(timedelta(0), pause)
 
     def repeated_once(*arguments):
         monkeypatch.setattr(leases, "_put_if", put_if)
@@ -101,7 +102,7 @@ def test_a_put_whose_answer_was_lost_does_not_cost_the_lease(lake, monkeypatch):
 
     monkeypatch.setattr(leases, "_put_if", repeated_once)
     lease.confirm(0)
-    assert not leases.Lease(lake.root, lake.root / "a.lock", timedelta(minutes=1)).acquire(timedelta(0))
+    assert not leases.Lease(lake.root, lake.root / "a.lock", timedelta(minutes=1)).acquire(timedelta(0), pause)
 
 
 def test_a_server_that_ignores_conditions_gets_no_lake(settings, monkeypatch):

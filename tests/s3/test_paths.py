@@ -1,6 +1,7 @@
 """A location on S3 does what the same calls do in a folder."""
 
 import io
+import os
 import pickle
 import random
 from pathlib import Path
@@ -13,9 +14,11 @@ from hypothesis import strategies as st
 from groundswell.config import load_settings
 from groundswell.config.loading import validated
 from groundswell.errors import LakeError, SettingsError
-from groundswell.lake.files import put_in_place, replacing
+from groundswell.lake.files import put_in_place, replacing, scan_parquet
 from groundswell.lake.layout import root_of
 from groundswell.lake.s3.connection import storage_options
+from groundswell.lake.s3.path import S3Path
+from groundswell.paths import LakePath
 
 FILES = ["a.json", "t/stream=x/date=1/00.parquet", "t/stream=x/date=2/00.parquet", "t/stream=xy/b.parquet", "u/v/w"]
 PATTERNS = ["*", "*.json", "t/*", "*/stream=*", "t/stream=x/date=*/*.parquet", "**/*.parquet", "t/*/[ab].*", "no/*"]
@@ -73,9 +76,9 @@ def test_listings_equal_a_folders(s3, tmp_path):
 def test_a_rewritten_file_is_seen_to_have_changed(lake):
     file, times = lake.root / "t" / "a.parquet", set()
     for number in range(3):
-        pl.DataFrame({"n": [number]}).write_parquet(file)
+        pl.DataFrame({"n": [number]}).write_parquet(os.fspath(file))
         (listed,) = lake.root.glob("t/*")
-        assert pl.read_parquet(listed.read_bytes()).item() == pl.read_parquet(file).item() == number
+        assert pl.read_parquet(listed.read_bytes()).item() == pl.read_parquet(os.fspath(file)).item() == number
         assert listed.stat().st_mtime_ns == file.stat().st_mtime_ns
         times.add(listed.stat().st_mtime_ns)
     assert len(times) == 3
@@ -119,3 +122,20 @@ def test_an_endpoint_that_polars_would_take_for_aws_needs_a_region(monkeypatch):
         root_at("s3://bucket/lake").__fspath__()
     monkeypatch.setenv("AWS_REGION", "us-east-1")
     assert root_at("s3://bucket/lake").__fspath__() == "s3://bucket/lake"
+
+
+def test_a_path_on_s3_offers_no_call_that_would_reach_the_local_disk():
+    path = S3Path("s3://bucket/lake")
+    assert not isinstance(path, Path)
+    assert not [name for name in ("chmod", "resolve", "symlink_to", "hardlink_to") if hasattr(path, name)]
+    assert all(hasattr(path, name) for name in vars(LakePath) if not name.startswith("_"))
+
+
+def test_published_files_and_local_drafts_are_scanned_together(s3, tmp_path):
+    bucket = root_at(s3.new_url())
+    files = [bucket / "a.parquet", tmp_path / "b.parquet", bucket / "c.parquet"]
+    for number, path in enumerate(files):
+        with replacing(path) as draft:
+            pl.DataFrame({"number": [number]}).write_parquet(draft)
+    assert scan_parquet(files).collect()["number"].to_list() == [0, 1, 2]
+    assert scan_parquet(files[1:]).collect()["number"].to_list() == [1, 2]

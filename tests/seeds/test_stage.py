@@ -1,24 +1,33 @@
 import json
+import pickle
+import sys
 from dataclasses import replace
 from datetime import timedelta
+from random import Random
 
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
+from pyspark import cloudpickle
 
 from groundswell.app.cli.main import main
 from groundswell.config.seeds import SeedSettings
 from groundswell.errors import GateError
+from groundswell.lake import gates
 from groundswell.lake.contracts import contract
 from groundswell.lake.files import replacing
 from groundswell.lake.ledger import Ledger
 from groundswell.lake.query.tables import read_current, read_table
 from groundswell.lake.results import ResultTable
 from groundswell.lake.streams import Stream
-from groundswell.runtime.engines import open_engine
+from groundswell.runtime import publishing
+from groundswell.runtime.engines import LocalEngine, open_engine
 from groundswell.stages.collections.state import collections_file
 from groundswell.stages.registry import stage
+from groundswell.stages.seeds.method import lists
 from groundswell.times import ALL_TIME, Period
-from support.seeds import HEADLINE, ORIGINAL, OTHERS, QUERY, START, flood_links, link
+from support.collecting import prose
+from support.seeds import ARTICLE, HEADLINE, ORIGINAL, OTHERS, QUERY, START, flood_links, link
 
 NEXT_DAY = START + timedelta(days=1)
 
@@ -29,7 +38,7 @@ def save(table, rows, path):
 
 
 def put_candidates(lake, name, day, rows):
-    rows = pl.DataFrame(rows).with_columns(collection=pl.lit(name), date=day)
+    rows = pl.DataFrame(rows, infer_schema_length=None).with_columns(collection=pl.lit(name), date=day)
     save("candidates", rows, ResultTable(lake, "candidates").partition(day.date(), name))
 
 
@@ -112,14 +121,75 @@ def test_a_failed_gate_publishes_nothing(stream):
     assert len(reasons(stream)) == 2
 
 
+def varied_links(seed, size):
+    """Simulated: with copies, spam, pages, other languages, and counts that are often unknown."""
+    rng = Random(seed)
+    texts = [HEADLINE, *OTHERS.values(), f"{QUERY} " * 5, "#LagosFlood car", "Översvämningarna i Köln har förstört hus"]
+    urls = [
+        f"https://site{rng.randrange(9)}.example/{number:03}/{rng.choice(['river', 'soup'])}" for number in range(size)
+    ]
+    return [
+        link(url, f"{rng.choice(texts)} {prose(seed + place, rng.randrange(3))}", rng.randrange(90))
+        | {"likes": rng.choice([None, place]), "n_domain_matches": rng.randrange(7), "n_domain_pages": 7}
+        | {"page_text": rng.choice([None, None, ARTICLE]), "n_posts": rng.randrange(2), "search_rank": place + 1}
+        | {"duplicate_of": urls[0] if place == size - 3 else None, "rejected": "gone" if place % 11 == 5 else None}
+        for place, url in enumerate(sorted(urls))
+    ]
+
+
+def run_again(stream, **options):
+    before = read_table(stream.lake, "seeds")
+    for path in stream.lake.folder("tables", "seeds").glob("*/*.parquet"):
+        path.unlink()
+    run(stream, **options)
+    return before, read_table(stream.lake, "seeds")
+
+
+def test_a_list_has_the_same_rows_alone_and_among_others(stream):
+    queries = {"a": f"{QUERY} -car", "b": "koeln hus OR soup", "c": '"river flood" 2024', "d": "final", "e": "flood"}
+    put_collections(stream.lake, **queries)
+    for seed, (name, size) in enumerate(zip(queries, [30, 25, 12, 1, 2], strict=True)):
+        put_candidates(stream.lake, name, START, varied_links(seed, size))
+    days = [each for each in stage("seeds").partitions(stream) if each.name in queries]
+    for each, together in zip(days, stage("seeds").outputs(stream, days), strict=True):
+        [alone] = stage("seeds").outputs(stream, [each])
+        assert together["seeds"].height
+        assert_frame_equal(alone["seeds"], together["seeds"], check_exact=True)
+
+
+def test_a_large_list_is_ranked_and_gated_in_parts(stream, monkeypatch):
+    put_collections(stream.lake, flood=f"{QUERY} -car", cup="cup final")
+    put_candidates(stream.lake, "flood", NEXT_DAY, rows := varied_links(0, 40))
+    run(stream)
+    monkeypatch.setattr(lists, "SHARD_ROWS", 15)
+    monkeypatch.setattr(sys.modules[gates.evidence.__module__], "PART_ROWS", 15)
+    monkeypatch.setattr(publishing, "LARGEST_HELD_BYTES", 0)
+    whole, in_shards = run_again(stream)
+    assert whole["duplicate_of"].count() > 3
+    assert_frame_equal(in_shards, whole, rel_tol=1e-12)
+
+    def far_away(_, work, tasks, label):
+        """As on Spark, a task gets a copy of its input and hands back a copy. Real rounds would take too long."""
+        return [
+            pickle.loads(pickle.dumps(own(task)))
+            for own, task in pickle.loads(cloudpickle.dumps([(work, task) for task in tasks]))
+        ]
+
+    monkeypatch.setattr(LocalEngine, "map", far_away)
+    assert_frame_equal(*run_again(stream), check_exact=True)
+
+    seeds = whole.filter(collection="flood", date=NEXT_DAY.date())
+    assert seeds.height < len(rows)
+    faulty = {"is unique": pl.concat([seeds, seeds[0]]), "ranks have no gaps": seeds[1:]}
+    for check, rows in faulty.items():
+        with pytest.raises(GateError, match=check):
+            gates.check(stream.lake, "seeds", [gates.evidence_of_large("seeds", rows.lazy())], list)
+
+
 @pytest.mark.spark
 def test_spark_gives_the_same_rows(stream):
     run(stream)
-    local = read_table(stream.lake, "seeds")
-    for path in stream.lake.folder("tables", "seeds").glob("*/*.parquet"):
-        path.unlink()
-    run(stream, engine="spark")
-    assert read_table(stream.lake, "seeds").equals(local)
+    assert_frame_equal(*run_again(stream, engine="spark"), check_exact=True)
 
 
 def test_show_prints_the_current_ranking_unless_a_range_is_given(stream, capsys):

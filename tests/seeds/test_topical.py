@@ -1,12 +1,16 @@
+from random import Random
 from statistics import mean
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
 
 from groundswell.lake.gates import evidence
-from groundswell.stages.seeds.method import Subject, tokens
+from groundswell.stages.seeds.method import Subject, lists, tokens
+from groundswell.stages.seeds.method.likeness import earlier_of_same_story
 from groundswell.stages.seeds.standalone import rank_links
 from support.collecting import prose
 from support.queries import QUERY_CASES
@@ -14,6 +18,18 @@ from support.seeds import ARTICLE, HEADLINE, ORIGINAL, QUERY, START, flood_links
 
 FAMOUS = {"likes": 90_000, "shares": 40_000, "replies": 9_000, "author_followers": 5_000_000, "domain_followers": 10**7}
 MODEST = {"likes": 3, "shares": 1, "replies": 0, "author_followers": 200, "domain_followers": 900}
+
+
+def test_each_link_is_compared_with_every_earlier_one_of_its_list():
+    rng = Random(0)
+    sets = [set(rng.sample(range(12), rng.randrange(7))) for _ in range(90)]
+
+    def is_same(one, other):
+        return one & other and 25 * len(one & other) ** 2 >= 4 * len(one) * len(other)
+
+    expected = [sum(bool(is_same(own, other)) for other in sets[at // 30 * 30 : at]) for at, own in enumerate(sets)]
+    stems = pl.Series(map(list, sets), dtype=pl.List(pl.UInt64))
+    assert earlier_of_same_story(np.arange(90) // 30, stems).tolist() == expected
 
 
 def test_relevance_comes_before_popularity():
@@ -31,6 +47,8 @@ def test_the_size_of_a_batch_changes_no_row(monkeypatch, reference_text):
     monkeypatch.setattr(tokens, "TEXTS_A_BATCH", 2)
     assert ranked(links, subject).equals(whole)
     assert whole["qp_relevance"].n_unique() > 2
+    monkeypatch.setattr(lists, "SHARD_ROWS", 2)
+    assert_frame_equal(ranked(links, subject), whole, rel_tol=1e-12)
 
 
 @pytest.mark.parametrize(

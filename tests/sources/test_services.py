@@ -35,3 +35,17 @@ def test_no_options_import_a_client():
         "print(*{'aiohttp', 'polars', 'msgspec', 'groundswell.net', 'groundswell.sources.base'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "told"),
+    [("failing_source", "Options = 1 / 0", "cannot be loaded"), ("odd_source", "Options = dict", "SourceOptions")],
+)
+def test_a_broken_plugin_is_told_plainly(tmp_path, monkeypatch, name, code, told):
+    (tmp_path / f"{name}.py").write_text(code)
+    (about := tmp_path / f"{name}-1.0.dist-info").mkdir()
+    (about / "METADATA").write_text(f"Name: {name}\nVersion: 1.0\n")
+    (about / "entry_points.txt").write_text(f"[groundswell.sources]\nboard = {name}:Options\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(SettingsError, match=f"crawl.sources.it.* the source 'board' .*{told}"):
+        load_settings(overrides={"crawl.sources.it.type": "board"})

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 
 from groundswell.crawl.batch_writer import Lane
-from groundswell.crawl.priority import most_urgent_first
+from groundswell.crawl.polling import most_urgent_first
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
 from groundswell.sources.feed.client import Feeds

@@ -9,10 +9,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from groundswell.stages.stories.method import centroid
 from groundswell.stages.stories.method import detector as detector_module
 from groundswell.stages.stories.method.detector import Detector
+from groundswell.stages.stories.method.documents import post_at
 from groundswell.stages.stories.method.overload import Pace
 from groundswell.stages.stories.method.saved import Rules
+from groundswell.stages.stories.method.search import Partition
 from groundswell.stages.stories.method.terms import count_terms
 from support.posts import post
 from support.stories import OKAPI, documents_of, reports, story_settings, word
@@ -54,6 +57,24 @@ def test_resuming_and_partitioning_change_nothing(seed, overrides, cuts, partiti
             parts.append(detector.detect(documents.part(start, end)))
             detector = Detector(chosen, detector.saved.take(detector.saved.live_slots()), detector.n_posts)
     assert np.concatenate(parts).tolist() == whole.tolist()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_search_passes_over_no_story_that_belongs_among_the_best(seed):
+    chosen = story_settings()
+    _, documents = documents_of(reports(seed, n_posts=600, n_stories=300), chosen)
+    detector, later = Detector(chosen), documents.part(570, 600)
+    detector.detect(documents.part(0, 570))
+    saved = detector.saved.take(detector.saved.live_slots())
+    slots, top = np.arange(len(saved.stories)), saved.terms[:, : centroid.FILTER_TERMS]
+    for row, matches in enumerate(Partition(saved, slots, later, detector.rules).search()):
+        own = post_at(later, row)
+        entries = own.entries[: centroid.FILTER_TERMS]
+        weights = ((top["term"][..., None] == entries["term"]) * top["weight"][..., None]).sum(axis=1)
+        shared = weights * entries["query"] / saved.stories["norm"][:, None]
+        found = np.flatnonzero(shared.any(axis=1))
+        scores = [centroid._score(saved, slot, own, shared[slot].sum(), shared[slot].max()) for slot in found]
+        assert matches["score"][: len(found)] == pytest.approx(sorted(scores, reverse=True)[: len(matches)], 1e-4)
 
 
 @given(st.integers(0, 999), st.integers(1, 199))

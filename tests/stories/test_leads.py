@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from groundswell.stages.stories.leads import first_reports, source_ranks
+from groundswell.runtime import fingerprints
+from groundswell.stages.stories.leads import first_report_versions, first_reports, source_ranks
 from groundswell.stages.stories.method.source_rank import LINKS, rank_sources
 from groundswell.times import ALL_TIME, Period
 from support.posts import at, post
@@ -52,3 +53,18 @@ def test_source_scores_are_the_dominant_eigenvector(counts):
     surfer = 0.85 * citations / citations.sum(axis=1, keepdims=True) + 0.15 / 4
     assert scores @ surfer == pytest.approx(scores)
     assert scores.sum() == pytest.approx(1)
+
+
+def test_a_late_follow_up_changes_later_files_but_not_the_version_of_their_first_reports(tmp_path):
+    trial = StoryTrial(tmp_path).add(
+        [post(1, 0, text=QUAKE), post(2, 30, text=VOTE), post(3, 31, text=VOTE + " coast")]
+    )
+    trial.advance()
+    files, versions = fingerprints.of_files(trial.lake, "stories"), first_report_versions(trial.lake)
+    trial.add([post(4, 1, text=QUAKE)]).advance()
+    assert not set(files.values()) & set(fingerprints.of_files(trial.lake, "stories").values())
+    assert first_report_versions(trial.lake) == versions
+    trial.add([post(5, 2, text=FIRE)]).advance()
+    assert [own == versions[day] for day, own in first_report_versions(trial.lake).items()] == [False, True]
+    min(files).write_bytes(b"damaged")
+    assert first_report_versions(trial.lake)[at(0).date()] == [""]

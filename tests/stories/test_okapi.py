@@ -82,7 +82,7 @@ def test_the_exhaustive_baseline_takes_no_budget():
 def test_terms_are_porter_stems_without_stop_words_and_unknown_ones_have_idf_one():
     terms = count_terms(pl.Series(["generously, however, generate", "walrus"]), "okapi")
     assert terms.entries["count"].tolist() == [2, 1]
-    documents = Reference.of(terms, np.array([0]), 250).weigh(terms, np.array([1]), np.zeros(1), np.zeros((1, 0)))
+    documents = Reference.of(terms.part(0, 1), 250).weigh(terms.part(1, 2), np.zeros(1), np.zeros((1, 0)))
     assert documents.entries["query"] == documents.entries["weight"]
 
 

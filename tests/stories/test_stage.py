@@ -13,7 +13,7 @@ from groundswell.errors import GateError, SettingsError
 from groundswell.lake.ledger import Ledger
 from groundswell.runtime import publishing
 from groundswell.stages.pipeline import Request, run
-from groundswell.stages.stories import compute
+from groundswell.stages.stories import compute, rows, tasks, waves
 from groundswell.stages.stories.checkpoints import State, worth_keeping
 from groundswell.stages.stories.method import overload
 from groundswell.stages.stories.method.terms import count_terms
@@ -39,15 +39,15 @@ def test_every_ambient_post_gets_a_row(tmp_path):
         post("e", 32, text=FIRE, via="search"),
     ]
     trial = backfilled(tmp_path, posts)
-    rows = trial.table("stories")
-    assert rows.select("id", "is_first", "cites", "cites_source", "n_citations", "skipped").rows() == [
+    table = trial.table("stories")
+    assert table.select("id", "is_first", "cites", "cites_source", "n_citations", "skipped").rows() == [
         ("a", True, None, None, 0, None),
         ("b", False, "a", "ap", 1, None),
         ("c", True, None, None, 0, None),
         ("d", False, None, None, 0, "no_terms"),
     ]
-    assert rows["story_id"].rle_id().to_list() == [0, 0, 1, 2]
-    assert ((rows["novelty"] > 0.5) == rows["is_first"]).all()
+    assert table["story_id"].rle_id().to_list() == [0, 0, 1, 2]
+    assert ((table["novelty"] > 0.5) == table["is_first"]).all()
     assert trial.ledger().select(pl.col("n_dropped", "n_hurried", "n_evicted").sum()).row(0) == (0, 0, 0)
     assert (trial.pending(), trial.advance()) == ([], "Stories: nothing to compute.")
 
@@ -59,13 +59,34 @@ def test_hourly_runs_and_replays_give_a_backfills_rows(tmp_path, seed, overrides
     late, edited, deleted = posts[:3], posts[3:5], reports(seed + 1, 203, hours=30)[200:]
     trial = StoryTrial(tmp_path, overrides).add([*posts[5:], *deleted, *(each | {"text": FIRE} for each in edited)])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(compute, "POSTS_PER_WAVE", 40)
+        patch.setattr(compute, "POSTS_PER_RUN", 40)
         for hour in rng.sample(range(30), 3):
             trial.advance(hour, hour + 1)
         trial.add(late + edited).advance()
         trial.store.delete(frame(deleted))
         trial.advance(overrides={"stories.partitions": 2})
     assert trial.published() == backfilled(tmp_path, posts, overrides).published()
+
+
+@pytest.mark.parametrize("overrides", [TIGHT | {"engine.workers": 3}, OKAPI | {"engine.workers": 1}])
+def test_windows_that_outgrow_a_wave_give_the_same_rows(tmp_path, monkeypatch, overrides):
+    posts = reports(1, hours=2)
+    whole = backfilled(tmp_path, posts, overrides)
+    sizes, read = [], tasks.read_wave
+    monkeypatch.setattr(tasks, "read_wave", lambda wave: (own := read(wave), sizes.append(own.height))[0])
+    monkeypatch.setattr(waves, "POSTS_PER_WAVE", 40)
+    monkeypatch.setattr(waves, "SAMPLES_PER_WAVE", 10)
+    cut = StoryTrial(tmp_path, overrides).add(posts[::2]).add(posts[1::2])
+    cut.advance()
+    assert max(sizes) <= 50
+    assert cut.published() == whole.published()
+    counts = ["window_start", "n_posts", "n_first_stories", "n_evicted", "n_unqueued"]
+    assert cut.ledger()[counts].equals(whole.ledger()[counts])
+
+
+def test_a_post_in_the_last_window_replays_only_that_window(tmp_path):
+    trial = backfilled(tmp_path, [post(1, 0, text=VOTE), post(2, 5, text=QUAKE)])
+    assert trial.add([post(3, 5.5, text=QUAKE)]).advance().startswith("Stories: 2 posts, 1 of them first.")
 
 
 def test_a_late_post_is_replayed_from_a_checkpoint_and_takes_over_its_story(tmp_path):
@@ -89,8 +110,8 @@ def test_a_deleted_posts_terms_do_not_linger(tmp_path):
     assert trial.table("stories")["id"].to_list() == ["2", "3"]
     trial.advance()
     gone = count_terms(pl.Series([QUAKE]), "centroid").entries["term"]
-    (checkpoint,) = trial.lake.folder("cache", "stories").iterdir()
-    assert not np.isin(State.load(checkpoint, trial.settings.stories).detector.saved.terms["term"], gone).any()
+    states = [State.load(file, trial.settings.stories) for file in trial.lake.folder("cache", "stories").iterdir()]
+    assert [np.isin(state.detector.saved.terms["term"], gone).any() for state in states] == [False, False]
     trial.store.delete(frame(posts))
     trial.advance()
     assert not any(trial.published().values())
@@ -122,10 +143,10 @@ def test_a_run_after_a_crash_converges(tmp_path, owner, name, calls):
 
 def test_the_gate_keeps_bad_rows_out(tmp_path):
     trial = backfilled(tmp_path, [post(1, text=QUAKE)])
-    before, real = trial.published(), compute.story_rows
+    before, real = trial.published(), rows.story_rows
     trial.add([post(2, 1, text=VOTE)])
     with pytest.MonkeyPatch.context() as patch, pytest.raises(GateError, match="novelty"):
-        patch.setattr(compute, "story_rows", lambda *arguments: real(*arguments).with_columns(novelty=2.0))
+        patch.setattr(rows, "story_rows", lambda *arguments: real(*arguments).with_columns(novelty=2.0))
         trial.advance()
     assert trial.published() == before
     assert [work.reason for work in trial.pending()] == ["was failed"]
@@ -134,10 +155,10 @@ def test_the_gate_keeps_bad_rows_out(tmp_path):
 def test_what_is_shed_is_in_the_ledger(tmp_path, monkeypatch):
     monkeypatch.setattr(overload.Pace, "shed", lambda self, n_waiting: min(n_waiting, 5))
     trial = backfilled(tmp_path, reports(2), TIGHT | {"stories.time_budget": "1h"})
-    rows, ledger = trial.table("stories"), trial.ledger()
-    assert ledger["n_dropped"].sum() == rows.filter(skipped="overload").height == 40
-    assert ledger["n_unqueued"].sum() == rows["is_first"].sum() - trial.table("reading_queue").height
-    assert ledger["n_evicted"].sum() >= rows["is_first"].sum() - 12 > 0
+    table, ledger = trial.table("stories"), trial.ledger()
+    assert ledger["n_dropped"].sum() == table.filter(skipped="overload").height == 35
+    assert ledger["n_unqueued"].sum() == table["is_first"].sum() - trial.table("reading_queue").height
+    assert ledger["n_evicted"].sum() >= table["is_first"].sum() - 12 > 0
 
 
 def test_only_settings_that_decide_results_are_pinned(tmp_path):
@@ -159,9 +180,11 @@ def test_checkpoints_stay_few_and_near():
 
 
 @pytest.mark.spark
-def test_partitions_on_spark_give_the_same_rows(tmp_path):
-    posts = reports(7)
+def test_partitions_and_cut_windows_on_spark_give_the_same_rows(tmp_path):
+    posts = reports(7, hours=2)
     trial = StoryTrial(tmp_path, {"stories.partitions": 2, "spark.master": "local[2]"}).add(posts)
-    trial.advance(None, 30)
-    trial.advance(engine="spark")
+    trial.advance(None, 1)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(waves, "POSTS_PER_WAVE", 70)
+        trial.advance(engine="spark")
     assert trial.published() == backfilled(tmp_path, posts).published()

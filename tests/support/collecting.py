@@ -90,7 +90,12 @@ class Collecting:
         }
         for table, rows in tables.items():
             rows = pl.DataFrame(rows, schema=contract(table).polars_schema)
-            write_slice(rows, ResultTable(self.lake, table).file(START))
+            results = ResultTable(self.lake, table)
+            for path in results.files():
+                path.unlink()
+            day = pl.col("created_at").dt.truncate("1d") if table == "event_posts" else pl.repeat(START, pl.len())
+            for (start,), own in rows.group_by(day):
+                write_slice(own, results.file(start))
         return self
 
     def advance(self, engine="local", start=None, end=None):

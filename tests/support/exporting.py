@@ -1,6 +1,7 @@
 """A lake with given rankings, and what its exports say."""
 
 import csv
+import os
 from datetime import UTC, datetime, timedelta
 
 import polars as pl
@@ -82,4 +83,4 @@ def contents(folder):
 
 def _save(rows, path):
     path.parent.mkdir(parents=True, exist_ok=True)
-    rows.write_parquet(path)
+    rows.write_parquet(os.fspath(path))

@@ -30,7 +30,7 @@ from groundswell.ingest.files import find_files
 from groundswell.ingest.spool import KINDS, read_batches
 from groundswell.net.robots import Robots
 from groundswell.pages.reading import read_content
-from groundswell.sources.feed.opml import feed_urls
+from groundswell.sources.feed.discovery import feed_urls
 from groundswell.sources.feed.records import read_feed
 from groundswell.stages.collections.method.areas import Area
 from groundswell.stages.refind.result_files import read_results

@@ -62,7 +62,7 @@ class Rehearsal:
         values = settings_for(self.world, self.stack.config.with_name("lake")).model_dump(
             mode="json", exclude_unset=True
         )
-        dotted = dict(_dotted(values)) | self._own_settings | {"schedule.engine": name}
+        dotted = dict(_dotted(values)) | self._own_settings | {"schedule.engine": name, "schedule.local_up_to": 0}
         self.stack.config.write_text("".join(f"{key} = {json.dumps(value)}\n" for key, value in dotted.items()))
 
     @property

@@ -65,10 +65,10 @@ def reports(seed, n_posts=200, n_stories=40, hours=60):
 def documents_of(posts, settings):
     """The posts in order, and as the detector sees them."""
     rows = pl.DataFrame(posts).sort("created_at", "id")
-    terms, order = count_terms(rows["text"], settings.method), np.arange(len(posts))
-    weights = Reference.of(terms, order, settings.okapi_terms) if settings.has_okapi_weights else Frequencies()
+    terms = count_terms(rows["text"], settings.method)
+    weights = Reference.of(terms, settings.okapi_terms) if settings.has_okapi_weights else Frequencies()
     times = rows["created_at"].dt.epoch("us").to_numpy(writable=True)
-    return rows, weights.weigh(terms, order, times, np.zeros((len(posts), 0), np.float32))
+    return rows, weights.weigh(terms, times, np.zeros((len(posts), 0), np.float32))
 
 
 def story_settings(overrides=()):

@@ -2,12 +2,10 @@
 
 import random
 
-import numpy as np
 import polars as pl
 
 from groundswell.config import load_settings
 from groundswell.stages.events.method.matrix import WordMatrix
-from groundswell.stages.events.method.rules import LIKELY
 from groundswell.stages.events.method.state import State
 from groundswell.stages.events.method.tracker import Tracker
 from groundswell.stages.events.method.words import hashed
@@ -31,15 +29,13 @@ def tracked(posts):
     """The `kind`, `reason` and post `ids` of each event that did not merge, oldest first."""
     rows, tracker = in_order(posts), new_tracker()
     words = hashed(rows, SETTINGS.tags)
-    tracker.observe(words)
+    list(tracker.follow(words))
     matrix, events = WordMatrix(words), []
     for subject in sorted([*tracker.ended, *tracker.state.subjects], key=lambda each: each.opened):
         ids = set()
-        for claim in tracker.claims:
-            if claim.event_id in (subject.event_id, *subject.absorbed):
-                start = matrix.row_at(claim.first)
-                fits = claim.rule.fits(matrix, start, matrix.row_at(claim.last + 1))
-                ids.update(rows["id"].gather(start + np.flatnonzero(fits >= LIKELY)))
+        for claim in (claim for own in (subject.event_id, *subject.absorbed) for claim in tracker.claims[own]):
+            fitting, _ = claim.rule.fitting(matrix, matrix.row_at(claim.first), matrix.row_at(claim.last + 1))
+            ids.update(rows["id"].gather(fitting))
         reason = [rise.reason for rise in tracker.rises if rise.event_id == subject.event_id][-1]
         if subject.merged is None:
             events.append({"kind": subject.kind, "reason": reason, "ids": ids})

@@ -8,6 +8,7 @@ from groundswell.stages.collections.method.membership import say_query
 from groundswell.stages.collections.method.terms import Terms
 from groundswell.text.queries.literals import found_in
 from groundswell.text.queries.query import Query
+from groundswell.text.tags import languages
 from groundswell.text.tags.languages import sure_languages, text_languages, uses_of
 from groundswell.text.tags.stems import STEMMERS, stems_of
 from groundswell.text.tags.words import split_words
@@ -54,6 +55,16 @@ def test_a_declared_language_is_believed_and_an_unknown_one_is_guessed():
     assert languages_of([]) == []
 
 
+def test_a_word_has_a_form_for_each_declared_language_however_many_there_are(monkeypatch):
+    for most in (languages.MOST_PAIRS, 0):
+        monkeypatch.setattr(languages, "MOST_PAIRS", most)
+        split = languages.by_language(split_words(pl.Series(["a b", "b", "b a"])), pl.Series(["xx", "de", "xx"]))
+        assert split.forms.height == 3
+        assert ["".join(row) for row in split.forms[split.codes]["tag", "language"].rows()] == [
+            *("axx", "bxx", "bde", "bxx", "axx")
+        ]
+
+
 def test_a_sure_guess_is_right_or_null():
     guesses = sure_languages(pl.Series([*SENTENCES, "能登で大きな地震", "四川发生地震", "2024", None])).to_list()
     assert guesses[-4:] == ["ja", "zh", None, None]
@@ -73,7 +84,7 @@ def test_a_name_is_one_term_in_every_language(declared):
     posts = pl.DataFrame({"text": texts, "language": pl.Series(declared, dtype=pl.String)})
     terms = Terms.of(posts.with_columns(title=pl.lit(""), tags=pl.lit(None, pl.List(pl.String))), [])
     assert terms.saying("sandy").sum() == 1
-    assert terms.count_in_posts(terms.saying("sandy")).all()
+    assert terms.having(terms.saying("sandy")).tolist() == [0, 1, 2, 3]
 
 
 def test_a_word_in_another_script_or_an_unknown_language_gets_its_scripts_stemmer():

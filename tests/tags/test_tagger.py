@@ -1,5 +1,9 @@
+import random
+import re
+import sys
 import unicodedata
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
 import pytest
@@ -7,8 +11,9 @@ from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
 
+from groundswell import compiling
 from groundswell.config.tags import TagSettings
-from groundswell.text.tags import columns_needed, fold, spellings, tag_posts
+from groundswell.text.tags import columns_needed, fold, spellings, tag_posts, tokens, words
 from groundswell.text.tags.folding import fold_all
 
 SCHEMA = pa.schema({"title": pa.string(), "text": pa.string(), "tags": pa.list_(pa.string()), "language": pa.string()})
@@ -184,6 +189,37 @@ def test_a_post_is_tagged_the_same_in_any_batch(posts):
     assert tag_lists(table(*posts), max_per_post=5) == [tag_lists(table(post), max_per_post=5)[0] for post in posts]
     keys = tag_posts(table(*posts), TagSettings()).text_key.tolist()
     assert keys == [tag_posts(table(post), TagSettings()).text_key[0] for post in posts]
+
+
+def test_any_white_space_parts_words_and_no_word_runs_into_the_next_text():
+    split = words.split_words(pl.Series(["skipped", " one\ttwo\r\n", None, "thrée", "", "two  one\fone", " "])[1:])
+    assert split.forms["tag"].to_list() == ["one", "two", "thrée"]
+    assert split.codes.tolist() == [0, 1, 2, 1, 0, 0]
+    assert split.offsets.tolist() == [0, 2, 2, 3, 3, 6, 6]
+    assert split.rows.tolist() == [0, 0, 2, 4, 4, 4]
+
+
+def test_tokens_give_the_pieces_that_the_patterns_alone_would_with_and_without_numba(monkeypatch):
+    rng, parts = (
+        random.Random(0),
+        [*"\"'([.*,;:!?)]#@_-/& aB7é", " ", "www", "http", "s", "://", "https://t.co/", "amp"],
+    )
+    texts = pl.Series(["".join(rng.choices(parts, k=rng.randrange(1, 7))) for _ in range(3_000)])
+    address = r"(?<!\S)(?:https?://[A-Za-z0-9./]+|@[A-Za-z0-9_]+:?)(?!\S)"
+    written = pl.Series([token for text in texts for token in re.sub(address, ".", text).split()])
+    split = words.split_words(texts)
+    assert (
+        split.forms["spelling"][split.codes].to_list() == words._forms(words._pieces(written)[1])["spelling"].to_list()
+    )
+
+    # The table starts too small.
+    monkeypatch.setattr(tokens, "BYTES_A_SLOT", 1_000)
+    monkeypatch.setattr(compiling, "INTERPRETED_STEPS", 0)
+    compiled = [part.tolist() for part in map(np.asarray, tokens.numbered_tokens(texts))]
+    monkeypatch.setattr(compiling, "INTERPRETED_STEPS", 10**12)
+    monkeypatch.delitem(sys.modules, "numba")
+    assert [part.tolist() for part in map(np.asarray, tokens.numbered_tokens(texts))] == compiled
+    assert "numba" not in sys.modules
 
 
 @given(POSTS)

@@ -11,8 +11,12 @@ from hypothesis import settings as examples
 from hypothesis import strategies as st
 
 from groundswell import Groundswell
+from groundswell.lake.post_range import PostRange
+from groundswell.stages.topics import count_tasks
+from groundswell.stages.topics.method.base import Scene
+from groundswell.stages.topics.method.incidence import Incidence
 from support.collecting import quick_gates  # noqa: F401
-from support.posts import at
+from support.posts import at, post
 from support.streams import Trial, tagged_posts, topic_settings
 
 seeds = st.integers(0, 10_000)
@@ -52,18 +56,48 @@ def test_edits_and_deletions(tmp_path, seed, overrides):
     posts, rng = tagged_posts(seed), random.Random(seed)
     trial = Trial(tmp_path, overrides).add(posts)
     trial.run()
-    edited = [post | {"tags": ["flood", "vote"], "created_at": at(rng.randint(20, 30))} for post in posts[:20]]
+    edited = [each | {"tags": ["flood", "vote"], "created_at": at(rng.randint(20, 30))} for each in posts[:20]]
     trial.add(edited).store.delete(pl.DataFrame(posts[20:60]).select("source", "id"))
     trial.run()
     assert trial.published() == in_one_run(tmp_path, edited + posts[60:], overrides)
 
 
+def file_contents(trial):
+    tables = trial.lake.root / "tables"
+    return [path.read_bytes() for path in sorted(tables.glob(f"*/stream={trial.lake.stream}/**/*.parquet"))]
+
+
 @examples(max_examples=6)
 @given(seeds, any_settings, st.sampled_from([11, 25, 70]))
-def test_sharded_windows(tmp_path, seed, overrides, task_posts):
-    posts = tagged_posts(seed)
-    sharded = in_one_run(tmp_path, posts, overrides | {"engine.task_posts": task_posts})
-    assert sharded == in_one_run(tmp_path, posts, overrides)
+def test_sharded_windows(tmp_path, monkeypatch, seed, overrides, task_posts):
+    monkeypatch.setattr(count_tasks, "MOST_SHARES", 3)
+    whole, sharded = (Trial(tmp_path, overrides | own) for own in ({}, {"engine.task_posts": task_posts}))
+    posts = [each for each in tagged_posts(seed, hours=(19, 29)) if at(22) <= each["created_at"] < at(26)]
+    for trial in (whole, sharded):
+        trial.add(posts).run()
+    assert sharded.published() == whole.published()
+    assert file_contents(sharded) == file_contents(whole) != []
+
+
+def test_no_task_reads_a_large_window_whole(tmp_path, monkeypatch):
+    crowd = [post(n, 0.5, text=f"word{n % 7} thing{n % 11}", author=f"account{n}") for n in range(300)]
+    news = [post(n, 1.5, text=f"flood river place{n}", author=f"account{n}") for n in range(300, 330)]
+    posts = crowd + [each | {"id": f"again{each['id']}", "created_at": at(1.5)} for each in crowd] + news
+    whole, trial = in_one_run(tmp_path, posts, {}), Trial(tmp_path, {"engine.task_posts": 110}).add(posts)
+    sizes, read = [], PostRange.read
+
+    def measured(posts, columns, only=None):
+        table = read(posts, columns, only)
+        sizes.append(len(table) * ("text" in columns))
+        return table
+
+    monkeypatch.setattr(PostRange, "read", measured)
+    monkeypatch.delattr(Incidence, "carriers")
+    monkeypatch.delattr(Scene, "pairs")
+    trial.run()
+    assert trial.published() == whole
+    assert max(sizes) == 110
+    assert "flood" in trial.table("topics").filter(window_start=at(1), rank=1)["tags"][0]
 
 
 @examples(max_examples=3)
@@ -71,7 +105,7 @@ def test_sharded_windows(tmp_path, seed, overrides, task_posts):
 def test_hour_by_hour_from_cached_counts(tmp_path, seed, overrides):
     posts, trial = tagged_posts(seed, hours=(19, 29)), Trial(tmp_path, overrides)
     for hour in range(19, 29):
-        if arrived := [post for post in posts if at(hour) <= post["created_at"] < at(hour + 1)]:
+        if arrived := [each for each in posts if at(hour) <= each["created_at"] < at(hour + 1)]:
             trial.add(arrived).run(end=at(hour + 1))
     trial.run()
     assert trial.published() == in_one_run(tmp_path, posts, overrides)

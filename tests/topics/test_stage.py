@@ -14,6 +14,7 @@ from groundswell.runtime.engines import LocalEngine
 from groundswell.stages.topics import count_tasks, rank_tasks
 from groundswell.stages.topics.compute import compute
 from groundswell.stages.topics.publish import gate_staged, publish
+from groundswell.stages.topics.staged import Staged
 from support.posts import START, at, post
 from support.streams import Trial, tagged_posts
 
@@ -117,7 +118,8 @@ def test_a_crash_while_publishing_leaves_the_windows_pending(tmp_path, monkeypat
 
 
 def staged_now(trial, **options):
-    staged = compute(trial.plan(**options), LocalEngine(), trial.lake.new_staging())
+    compute(trial.plan(**options), LocalEngine(), folder := trial.lake.new_staging())
+    staged = Staged.load(trial.lake, folder)
     gate_staged(staged, LocalEngine())
     return staged
 

@@ -22,6 +22,7 @@ from groundswell.runtime.engines import LocalEngine
 from groundswell.stages.topics import rank_tasks
 from groundswell.stages.topics.compute import compute
 from groundswell.stages.topics.publish import gate_staged, publish
+from support.backfilling import compute_range
 from support.collecting import quick_gates  # noqa: F401
 from support.lakes import EVENT_TABLES, assert_same_tables
 from support.posts import START, at, post
@@ -231,7 +232,7 @@ def test_a_dag_run_fails_for_its_own_or_newly_held_windows(trial, tmp_path, capl
         run_hour(2)
     trial.add(posts({4: 20}))
     with pytest.raises(GateError, match="holds 3 windows"):
-        finish(scheduled.compute_range(None, None))
+        finish(compute_range())
     assert pairs(trial) == {0: 10, 2: 30, 4: 20}
     assert not list((trial.lake.root / "staging").iterdir())
 

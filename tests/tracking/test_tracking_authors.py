@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 
 from groundswell import Groundswell
 from groundswell.app.cli.main import main
-from groundswell.app.scheduled import voices as tasks
+from groundswell.app.scheduled.voices import follow_authors
 from groundswell.crawl import crawl
 from groundswell.crawl.expand import fetch_links_of_voices
-from groundswell.crawl.tracking.choosing import swapped
+from groundswell.crawl.tracking.flow import track
+from groundswell.crawl.tracking.questions import swapped
 from groundswell.crawl.tracking.summary import Swap
 from groundswell.lake.contracts import contract
 from groundswell.lake.posts import PostStore
@@ -128,20 +129,17 @@ def test_crawl_fetches_scores_and_tracks(tmp_path, network, capsys):
     assert "authors at it: the server answered with status 500." in capsys.readouterr().err
 
 
-def test_the_dags_tasks_do_a_round(tmp_path, network, monkeypatch):
+def test_the_dags_task_does_a_round(tmp_path, network, monkeypatch):
     trial = Following(tmp_path, network)
     monkeypatch.setenv("GROUNDSWELL_CONFIG", settings_file(trial, tmp_path))
-    assert tasks.update_collections()
-    n_spent = tasks.fetch_authors()
-    assert n_spent == 15 and tasks.score_authors().startswith("Voices")
-    assert "tracking 2 (2 new" in tasks.track_authors(n_spent)
+    assert follow_authors().endswith("tracking 2 (2 new, 0 dropped); 15 requests.")
     trial.wait(1)
-    assert tasks.track_authors(240).endswith("0 requests. More is waiting for the next crawl.")
+    assert track(trial.settings, 240).describe().endswith("0 requests. More is waiting for the next crawl.")
     network.statuses_for = dict.fromkeys(["ada", "bob", "cy"], 500)
     with pytest.raises(SourceError, match="status 500"):
-        tasks.track_authors(0)
+        follow_authors()
     close_by_hand(trial.lake, "flood")
-    assert not tasks.update_collections() and trial.table("tracked")["until"].null_count() == 0
+    assert follow_authors().endswith(" 0 requests.") and trial.table("tracked")["until"].null_count() == 0
 
 
 @settings(max_examples=20)

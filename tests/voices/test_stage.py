@@ -143,7 +143,7 @@ def test_a_forgotten_author_leaves_every_day(stream):
 
 def test_a_failed_gate_publishes_nothing(stream, monkeypatch):
     before = read_table(stream.lake, "voices")
-    monkeypatch.setattr("groundswell.stages.voices.method.witness.score", lambda: pl.lit(-1.0))
+    monkeypatch.setattr("groundswell.stages.voices.method.witness.score", lambda parts: -parts["contribution"])
     with pytest.raises(GateError, match="score is at least 0"):
         run(opened(**{"voices.radius_km": 50}))
     assert read_table(stream.lake, "voices").equals(before)

@@ -1,10 +1,12 @@
 import random
 
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from groundswell.lake.gates import evidence
+from groundswell.stages.voices.method.letters import letters_of
 from support.seeds import START
 from support.voices import column, post, ranking, words
 
@@ -127,5 +129,15 @@ def test_each_part_lifts_an_author_and_is_shown(part, posts, follows):
 def test_any_posts_give_a_ranking_that_keeps_the_contract(posts, method):
     voices = ranking(posts, method=method)
     assert set(voices["author"]) == {each["author"] for each in posts if each["author"] and each["created_at"] >= START}
-    faults = {title for title, n in evidence("voices", voices).n_suspects.items() if n}
-    assert faults <= {"collection is never null", "date is never null"}
+    assert not any(evidence("voices", voices).n_suspects.values())
+
+
+@given(
+    st.lists(st.text(st.sampled_from("aB1_ .é٣Σİ東😀\u0301\U000e0100\U0001d7d8"), max_size=3) | st.text(), max_size=30)
+)
+def test_letters_are_what_a_pattern_would_leave(texts):
+    texts = pl.Series(["left out", *texts], dtype=pl.String)[1:]
+    found, letters = letters_of(texts), texts.str.to_lowercase().str.replace_all(r"[\W_]+", "")
+    assert found["n_bytes"].to_list() == letters.str.len_bytes().to_list()
+    for name, kept in (("wording", letters), ("template", letters.str.replace_all(r"\d", ""))):
+        assert found[name].n_unique() == kept.n_unique() == len(set(zip(found[name], kept, strict=True)))

@@ -13,7 +13,7 @@ from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.posts import PostStore
 from groundswell.ops.undo import undo
-from groundswell.pages import workers
+from groundswell.pages import reading
 from support.archives import PROSE, article, gzipped, pdf, response_record
 
 DATED = '<meta property="article:published_time" content="2027-01-01T10:00:00+01:00">'
@@ -84,7 +84,7 @@ def test_what_is_not_an_archive_is_refused(tmp_path, settings, name, content, ca
 
 
 def test_worker_processes_give_the_same_pages(tmp_path, monkeypatch):
-    monkeypatch.setattr(workers, "READ_IN_PLACE", 0)
+    monkeypatch.setattr(reading, "READ_IN_PLACE", 0)
     paths = [tmp_path / f"{number}.warc.gz" for number in range(3)]
     for number, path in enumerate(paths):
         path.write_bytes(gzipped(stories(range(number, 90, 3))))

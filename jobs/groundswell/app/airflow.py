@@ -102,7 +102,6 @@ class Deployment:
         *,
         stages: Iterable[str] = (),
         signal: str | None = None,
-        kind: Function = task,
         **options: Any,
     ) -> Callable[[Function], Any]:
         """Airflow's `task`. Its inlets and outlets are the folders named, and those of the `stages` that it runs."""
@@ -112,7 +111,7 @@ class Deployment:
         read |= {folder for each in outlines for folder in self.folders_of(*each.needs)} - written
         inlets = [self._dataset(folder) for folder in sorted(read)]
         outlets = [*map(self._dataset, sorted(written)), *([self.signal(signal)] if signal in SIGNALS else [])]
-        return lambda function: kind(inlets=inlets, outlets=outlets, **options)(self._running()(function))
+        return lambda function: task(inlets=inlets, outlets=outlets, **options)(self._running()(function))
 
     def folders_of(self, *stages: str) -> list[str]:
         return [f"tables/{table}" for name in stages for table in self.stages[name].tables]
@@ -150,12 +149,15 @@ class Deployment:
 
     def _dataset(self, folder: str) -> Asset | File:
         """OpenLineage reports an asset on S3 only with Amazon's provider, but always a `File`."""
-        place = f"{self.settings.lake.path.expanduser().absolute()}/{folder}/stream={self.settings.stream}"
+        place = f"{self.settings.lake.address}/{folder}/stream={self.settings.stream}"
         return File(place) if place.startswith("s3://") else Asset(f"file://{quote(place, safe='/=')}")
 
     @contextmanager
     def _running(self) -> Iterator[None]:
+        from groundswell.app.scheduled import begin_task
+
         context = get_current_context()
+        begin_task(context["task"].task_id)
         if context["params"].get("publish_as"):
             # A trial leaves the stream's own tables as they are.
             context["task"].outlets.clear()

@@ -1,11 +1,14 @@
-"""Settings of collections and their candidate links."""
+"""Settings of collections: their candidate links, saved search results and profiles."""
 
 from datetime import timedelta
+from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
 from groundswell.config.crawl import Server
-from groundswell.config.section import Duration, Section
+from groundswell.config.section import CommaSeparated, Duration, Section
+
+Category = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z_]{0,39}$")]
 
 
 class CollectionSettings(Section):
@@ -47,3 +50,25 @@ class CollectionSettings(Section):
 
     time_limit: Duration = timedelta(minutes=10)
     """After this long, a crawl starts no more fetching for collections. The next one continues."""
+
+
+class RefindSettings(Section):
+    verticals: Annotated[tuple[Category, ...], CommaSeparated] = Field(default=("general",), min_length=1)
+    """The categories of `collections.searxng` whose results are saved each day, such as `general` and `news`."""
+
+    max_results: int = Field(default=50, ge=1, le=1_000)
+    """Results saved for one search."""
+
+    hour: int = Field(default=12, ge=0, le=23)
+    """The hour, in UTC, at which the DAG saves them."""
+
+    max_days: int = Field(default=30, ge=1, le=3_650)
+    """How many days after a link's first sighting the chance of finding it again is measured and fitted."""
+
+
+class ProfileSettings(Section):
+    top_ngrams: int = Field(default=10, ge=10, le=100)
+    """Phrases that a profile lists. Distances compare the first ten."""
+
+    relevant_above: float = Field(default=0.25, ge=0, le=1)
+    """The `qp_relevance` above which a link counts as relevant in `post_classes`."""

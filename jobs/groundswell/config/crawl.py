@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
-from importlib.metadata import entry_points
 from typing import Annotated, ClassVar, cast
 
 from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny
 
+from groundswell.config.plugins import load_plugin, plugin_names
 from groundswell.config.section import CommaSeparated, Duration, Section, checked_name
 from groundswell.config.services import service_module, service_modules
-from groundswell.errors import suggestion
+from groundswell.errors import SettingsError, suggestion
 
-ENTRY_POINTS = "groundswell.sources"
+GROUP = "sources"
 
 
 def _server(address: str) -> str:
@@ -64,20 +64,25 @@ class SourceOptions(Section):
 def options_type(name: str) -> type[SourceOptions]:
     if built_in := service_module(name, "options"):
         return cast(type[SourceOptions], built_in.Options)
-    installed = entry_points(group=ENTRY_POINTS)
-    if name not in installed.names:
+    if name not in (installed := plugin_names(GROUP)):
         problem = f"unknown type '{name}'" if name else "it needs a type"
-        raise _unknown(problem, name, [*sorted(service_modules("options")), *installed.names])
+        raise _unknown(problem, name, [*sorted(service_modules("options")), *installed])
     try:
-        return cast(type[SourceOptions], installed[name].load())
-    except (ImportError, AttributeError) as error:
-        raise ValueError(f"the plugin for type '{name}' cannot be loaded: {error}") from None
+        options = load_plugin(GROUP, name, type, {})
+    except SettingsError as error:
+        raise ValueError(_as_clause(str(error))) from None
+    if not issubclass(options, SourceOptions):
+        raise ValueError(f"the source '{name}' must name a subclass of SourceOptions")
+    return options
 
 
 def _unknown(problem: str, name: str, known: Iterable[str]) -> ValueError:
-    """The hint is in brackets because the loader ends the sentence."""
-    hint = suggestion(name, known).rstrip(".")
-    return ValueError(f"{problem} ({hint[0].lower()}{hint[1:]})")
+    return ValueError(f"{problem} ({_as_clause(suggestion(name, known))})")
+
+
+def _as_clause(sentence: str) -> str:
+    """The loader begins the sentence and ends it."""
+    return sentence[0].lower() + sentence[1:].rstrip(".")
 
 
 def _typed(table: object) -> object:

@@ -1,17 +1,10 @@
 """Settings of reading files."""
 
 from typing import Annotated, Literal
-from zoneinfo import available_timezones
 
 from pydantic import AfterValidator
 
-from groundswell.config.section import Section
-
-
-def _known_zone(name: str) -> str:
-    if name != "UTC" and name not in available_timezones():
-        raise ValueError("use a name from the time zone database, such as Europe/Berlin or America/New_York")
-    return name
+from groundswell.config.section import Section, TimeZone
 
 
 def _known_encoding(name: str) -> str:
@@ -26,7 +19,7 @@ class IngestSettings(Section):
     encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
     """The encoding of text files that have no byte-order mark, such as `cp1252` for Excel's plain CSV on Windows."""
 
-    timezone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
+    timezone: TimeZone = "UTC"
     """The zone of times that name none, such as `America/New_York`."""
 
     date_order: Literal["dmy", "mdy", "ymd"] | None = None

@@ -1,7 +1,10 @@
-"""What users' packages add by entry points, such as topic methods."""
+"""What users' packages add by entry points, such as topic methods and stages."""
 
 from collections.abc import Mapping
+from functools import cache
+from importlib import import_module
 from importlib.metadata import entry_points
+from types import ModuleType
 from typing import TypeVar
 
 from groundswell.errors import SettingsError, suggestion
@@ -29,3 +32,19 @@ def load_plugin(group: str, name: str, kind: type[Plugin], built_in: Mapping[str
     if not isinstance(plugin, kind):
         raise SettingsError(f"The {noun} '{name}' must be a {kind.__name__}, and {entry.value} is not.")
     return plugin
+
+
+@cache
+def added_stages() -> dict[str, str]:
+    """The module of each, by the stage's name."""
+    return {entry.name: entry.module for entry in entry_points(group="groundswell.stages")}
+
+
+def import_added(name: str) -> ModuleType:
+    """A broken one is not skipped, because `forget` would then miss its tables."""
+    try:
+        return import_module(module := added_stages()[name])
+    except Exception as error:
+        raise SettingsError(
+            f"The stage '{name}' cannot be loaded from {module}: {error}. Repair its package, or uninstall it."
+        ) from error

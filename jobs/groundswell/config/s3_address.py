@@ -1,8 +1,7 @@
-"""An s3:// address in the shape of a Path."""
+"""An s3:// address with the parts and names of a path."""
 
 import re
-from pathlib import PosixPath
-from typing import Self
+from pathlib import PurePosixPath
 
 from groundswell.errors import SettingsError
 
@@ -11,7 +10,7 @@ SCHEME = "s3:"
 ADDRESS = re.compile(r"[A-Za-z0-9][\w.-]+(/(?!\.\.?(/|$))[\w.=-]+)*", re.ASCII)
 
 
-class S3Address(PosixPath):
+class S3Address(PurePosixPath):
     """Its parts are `s3:`, the bucket and the key's. `groundswell.lake.s3` makes it readable and writable."""
 
     @classmethod
@@ -37,9 +36,3 @@ class S3Address(PosixPath):
     def __str__(self) -> str:
         text = super().__str__()
         return f"{SCHEME}//{text[len(SCHEME) :].lstrip('/')}" if text.startswith(f"{SCHEME}/") else text
-
-    def absolute(self) -> Self:
-        return self
-
-    def resolve(self, strict: bool = False) -> Self:
-        return self

@@ -3,8 +3,9 @@
 import re
 from datetime import timedelta
 from typing import Annotated
+from zoneinfo import available_timezones
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, PlainSerializer
 
 UNIT_SECONDS = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
 
@@ -29,6 +30,12 @@ def checked_name(name: str) -> str:
     return name
 
 
+def _known_zone(name: str) -> str:
+    if name != "UTC" and name not in available_timezones():
+        raise ValueError("use a name from the time zone database, such as Europe/Berlin or America/New_York")
+    return name
+
+
 def _listed(value: object) -> object:
     """Lets `--set key=a,b` stand for the TOML list, whose quotes a shell would eat."""
     if isinstance(value, str):
@@ -38,6 +45,7 @@ def _listed(value: object) -> object:
 
 Duration = Annotated[timedelta, BeforeValidator(parse_duration), PlainSerializer(format_duration, when_used="json")]
 CommaSeparated = BeforeValidator(_listed)
+TimeZone = Annotated[str, AfterValidator(_known_zone)]
 
 
 class Section(BaseModel):

@@ -1,14 +1,12 @@
 """Finds a configured source and the code behind it."""
 
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
 from pkgutil import resolve_name
 from typing import Any
 
 from groundswell.config import Settings
 from groundswell.config.crawl import SourceOptions, options_type
 from groundswell.errors import SettingsError, suggestion
-from groundswell.lake import Lake
 from groundswell.sources.base import Source
 
 
@@ -28,5 +26,5 @@ def source_class(type_name: str) -> type[Source[Any]]:
     return implementation
 
 
-def crawl_lease(lake: Lake, name: str) -> AbstractContextManager[None]:
-    return lake.lease(f"crawl-{name}")
+def source_of(options: SourceOptions) -> Source[Any]:
+    return source_class(options.type)(options)

@@ -12,7 +12,7 @@ from itertools import filterfalse
 from groundswell.config.crawl import SourceOptions, options_type
 from groundswell.config.loading import validated
 from groundswell.config.net import NetSettings
-from groundswell.crawl.catalog import source_class
+from groundswell.crawl.catalog import source_of
 from groundswell.crawl.loop import Budget, Paginator, run
 from groundswell.errors import GroundswellError
 from groundswell.lake import Lake
@@ -78,7 +78,7 @@ async def _assumed(asked: Consent) -> dict[str, Audience | None]:
 
 
 async def _try_source(paginator: Paginator, options: SourceOptions) -> list[Trial]:
-    source = source_class(options.type)(options)
+    source = source_of(options)
     slots = asyncio.Semaphore(source.parallel_lanes)
 
     async def try_lane(lane: str) -> Trial:

@@ -9,7 +9,6 @@ import logging
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -19,8 +18,9 @@ from groundswell.errors import InputError
 from groundswell.lake import Lake
 from groundswell.net import Request
 from groundswell.net.archive import Archive
+from groundswell.paths import LakePath
 from groundswell.sources.base import Page
-from groundswell.warc.reader import CutArchiveError, read_archive, read_records
+from groundswell.warc.reader import CutArchiveError, Record, read_archive, read_records
 
 CONTENT_TYPE = "application/vnd.groundswell.journal"
 log = logging.getLogger(__name__)
@@ -60,15 +60,14 @@ class Entry:
     """None if the response has expired or cannot be read."""
 
 
-def entries(lake: Lake, folder: Path) -> Iterator[Entry]:
+def entries(lake: Lake, folder: LakePath) -> Iterator[Entry]:
     for file in sorted(folder.glob("*.warc.gz")):
         try:
             for record in read_archive(file):
                 if record.kind == "response":
                     break  # Responses have files of their own.
-                if record.headers.get("content-type") == CONTENT_TYPE:
-                    line, _, body = record.body().partition(b"\n")
-                    about = json.loads(line)
+                if is_entry(record):
+                    about, body = entry_in(record)
                     yield Entry(
                         record.fetched_at, about, _response(lake, **about["response"]) if "response" in about else body
                     )
@@ -76,6 +75,15 @@ def entries(lake: Lake, folder: Path) -> Iterator[Entry]:
             continue  # A kill cut the last entry, before its posts were stored.
         except InputError as error:
             log.warning("%s The rest of that file is left out.", error)
+
+
+def is_entry(record: Record) -> bool:
+    return record.kind == "resource" and record.headers.get("content-type") == CONTENT_TYPE
+
+
+def entry_in(record: Record) -> tuple[dict[str, Any], bytes]:
+    line, _, body = record.body().partition(b"\n")
+    return json.loads(line), body
 
 
 def _response(lake: Lake, file: str, offset: int, length: int) -> bytes | None:

@@ -19,3 +19,7 @@ def lease_if_free(lake: Lake, name: str) -> Iterator[bool]:
         except LakeError:
             is_free = False
         yield is_free
+
+
+def crawl_lease(name: str) -> str:
+    return f"crawl-{name}"

@@ -12,7 +12,7 @@ import polars as pl
 
 from groundswell.config import Settings
 from groundswell.crawl.batch_writer import BatchWriter
-from groundswell.crawl.catalog import chosen, source_class
+from groundswell.crawl.catalog import chosen, source_class, source_of
 from groundswell.crawl.loop import Budget, Paginator, run
 from groundswell.lake import Lake
 from groundswell.lake.posts import KEY, PostStore
@@ -108,7 +108,7 @@ class Lookup:
     def __init__(self, settings: Settings, source: str) -> None:
         options = chosen(settings, [source])[source]
         self._settings, self._name, self._max_pages = settings, source, settings.crawl.max_pages
-        self._source = source_class(options.type)(options)
+        self._source = source_of(options)
         self._lake = Lake.open(settings, create=True)
 
     def search(

@@ -75,7 +75,7 @@ class Paginator:
         if isinstance(step, Listen):
             return await self._listen(step)
         downloads.close()
-        target: Path = downloads.enter_context(self.lake.staging(is_local=True)) / "download"
+        target = Path(downloads.enter_context(self.lake.staging(is_local=True)), "download")
         (await self.client.download(step.request, target)).raise_for_status()
         return target
 

@@ -6,7 +6,7 @@ import math
 import sys
 import time
 from collections.abc import Iterable
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -16,11 +16,11 @@ import polars as pl
 from groundswell.config import Settings
 from groundswell.crawl import rechecks
 from groundswell.crawl.batch_writer import BatchWriter, Lane
-from groundswell.crawl.catalog import chosen, crawl_lease, source_class
+from groundswell.crawl.catalog import chosen, source_of
 from groundswell.crawl.consents import Consents
+from groundswell.crawl.locks import crawl_lease, lease_if_free
 from groundswell.crawl.loop import Budget, Paginator, run
-from groundswell.crawl.priority import most_urgent_first
-from groundswell.errors import GateError, GroundswellError, LakeError
+from groundswell.errors import GateError, GroundswellError
 from groundswell.lake import Lake, gates
 from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
@@ -30,6 +30,8 @@ from groundswell.net.archive import api_folder
 from groundswell.sources.base import Page, Source, SourceError
 from groundswell.sources.health import allowed_lag
 from groundswell.sources.records.harvest import Harvest
+from groundswell.stages.stories.leads import source_ranks
+from groundswell.times import EPOCH
 from groundswell.warc.writer import OWN_FILES, is_older
 
 LOG_KEPT_FOR, LONGEST_THROTTLE = timedelta(days=30), timedelta(days=1)
@@ -75,24 +77,20 @@ class _Poll:
         self._row["keep_responses_seconds"] = math.ceil(settings.crawl.keep_responses_for.total_seconds())
 
     async def run(self) -> pl.DataFrame:
-        with ExitStack() as held:
-            try:
-                held.enter_context(crawl_lease(replace(self._lake, lease_wait=timedelta(0)), self._name))
-            except LakeError:
+        with lease_if_free(self._lake, crawl_lease(self._name)) as is_free:
+            if not is_free:
                 log.warning("%s: another process is crawling it.", self._name)
                 return contract("polls").empty()
             await asyncio.to_thread(self._expire_responses)
             try:
-                options = self._settings.sources[self._name]
-                source = source_class(options.type)(options)
+                source = source_of(self._settings.sources[self._name])
                 with closing(BatchWriter(self._paginator, source, self._writing, self._report)) as writer:
                     await self._poll(source, writer)
             except Exception as error:
                 self._row["state"] = "failed"
                 self._report(error)
-            row = pl.DataFrame(
-                [{**self._row, "error": next(iter(self._errors), None)}], contract("polls").polars_schema
-            )
+            self._row["error"] = next(iter(self._errors), None)
+            row = pl.DataFrame([self._row], contract("polls").polars_schema)
             row = row.with_columns(pl.col("^n_.*$").fill_null(0))
             try:
                 async with self._writing:
@@ -230,3 +228,12 @@ class _Poll:
 
 def _reach(lane: Lane) -> float:
     return lane.complete_until.timestamp() if lane.complete_until else 0
+
+
+def most_urgent_first(lanes: list[Lane], lake: Lake, now: datetime) -> list[Lane]:
+    """By how far each is behind, times its outlet's score against the mean. Leaders go first, and no lane starves."""
+    ranks = source_ranks(lake)
+    weights = dict(zip(ranks["source"], ranks["score"] * ranks.height, strict=True))
+    return sorted(
+        lanes, key=lambda lane: ((lane.complete_until or EPOCH) - now).total_seconds() * weights.get(lane.outlet, 1.0)
+    )

@@ -10,8 +10,9 @@ import polars as pl
 
 from groundswell.config import Settings
 from groundswell.crawl import storing
-from groundswell.crawl.catalog import crawl_lease, source_class
+from groundswell.crawl.catalog import source_class
 from groundswell.crawl.journal import Entry, entries
+from groundswell.crawl.locks import crawl_lease
 from groundswell.errors import LakeError, SettingsError, suggestion
 from groundswell.lake import Lake
 from groundswell.progress import progress
@@ -33,7 +34,7 @@ def rebuild(settings: Settings, names: Iterable[str] | None = None) -> Counter[s
     counts, batch, n_posts = Counter[str](), list[Harvest](), 0
     with ExitStack() as leases, progress("Rebuilding", None, "pages") as advance:
         for name in names:
-            leases.enter_context(crawl_lease(lake, name))
+            leases.enter_context(lake.lease(crawl_lease(name)))
         # In the order of time, since two sources may have delivered two versions of one post.
         journals = (entries(lake, folders[name]) for name in names)
         for entry in heapq.merge(*journals, key=lambda entry: entry.written_at.timestamp() if entry.written_at else 0):

@@ -3,19 +3,24 @@
 import logging
 from collections import Counter
 from dataclasses import replace
+from datetime import timedelta
 
 import polars as pl
 
-from groundswell.crawl import headlines
 from groundswell.ingest.batch import Batch
 from groundswell.ingest.completion import complete
 from groundswell.lake import Lake
 from groundswell.lake.forgotten import note_gone
 from groundswell.lake.posts import AMBIENT, COUNTS, KEY, PostStore
 from groundswell.sources.records.harvest import Harvest, posts_by
+from groundswell.sources.sitemap.records import ID_PREFIX, headline_id
+from groundswell.times import Period
 
 POSTS_A_BATCH = 20_000
 log = logging.getLogger(__name__)
+# How far two sources' dates for one article may lie apart. A news sitemap lists an article for this long.
+DATES_APART = timedelta(days=2)
+IS_HEADLINE = pl.col("id").str.starts_with(ID_PREFIX)
 
 
 def fetched_via(harvest: Harvest, via: str) -> Harvest:
@@ -36,7 +41,7 @@ def store(lake: Lake, harvest: Harvest, deleted: pl.DataFrame) -> Counter[str]:
     """Returns counts under the column names of `polls`."""
     table = PostStore(lake)
     posts = harvest.posts.join(deleted, on=KEY, how="anti", maintain_order="left")
-    latest = _latest(headlines.merged(posts, table), table)
+    latest = _latest(_without_doubled_headlines(posts, table), table)
     batch = complete(Batch(posts=latest, rejects=harvest.rejects))
     note_gone(lake, harvest.gone_authors)
     counts = Counter(n_deleted=table.delete(deleted))
@@ -68,3 +73,33 @@ def _latest(posts: pl.DataFrame, table: PostStore) -> pl.DataFrame:
         first_seen = pl.coalesce(pl.when(is_undated).then("first_seen"), "created_at")
         posts = posts.join(known, on=KEY, how="left", maintain_order="left").with_columns(created_at=first_seen)
     return posts
+
+
+def _without_doubled_headlines(posts: pl.DataFrame, table: PostStore) -> pl.DataFrame:
+    """An article stays one post when both a news sitemap and another source deliver it.
+
+    The version that came first gives the id. A headline never replaces the article's text.
+    """
+    is_article = pl.col("source").str.contains(".", literal=True) & pl.col("url").is_not_null()
+    if not posts.select(is_article.any()).item():
+        return posts
+    posts = posts.with_columns(headline=pl.when(is_article).then("url")).with_columns(_headline_id())
+    stored = table.stored(posts.select("source", id="headline").drop_nulls(), [*KEY, "text"])
+    is_stored = pl.col("headline").is_in(stored["id"].implode())
+    takes_over = ~IS_HEADLINE & pl.col("text").is_not_null() & is_stored
+    fuller = [posts.filter(~IS_HEADLINE & (takes_over | ~is_stored))["headline"], stored.drop_nulls("text")["id"]]
+    if (new := posts.filter(IS_HEADLINE & ~is_stored).drop_nulls("created_at")).height:
+        first, last = new["created_at"].sort().gather([0, -1])
+        near = table.scan(Period(first - DATES_APART, last + DATES_APART))
+        others = near.filter(~IS_HEADLINE, pl.col("source").is_in(new["source"].unique().implode()))
+        fuller.append(others.select(headline="url").collect().select(_headline_id()).to_series())
+    is_needless = IS_HEADLINE & pl.col("id").is_in(pl.concat(fuller).implode())
+    return (
+        posts.filter(~is_needless)
+        .with_columns(id=pl.when(takes_over).then("headline").otherwise("id"))
+        .drop("headline")
+    )
+
+
+def _headline_id() -> pl.Expr:
+    return pl.col("headline").map_elements(headline_id, pl.String)

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import polars as pl
 
 from groundswell.config import Settings
-from groundswell.curation.review.curators import curator_name
+from groundswell.curation.review.changes import curator_name
 from groundswell.errors import InputError, suggestion
 from groundswell.lake import Lake
 from groundswell.lake.contracts import contract

@@ -16,7 +16,8 @@ from groundswell.ingest.headings import HeadedColumns, undamaged
 from groundswell.lake.forgotten import plain_name
 from groundswell.lake.query.tables import open_for_reading
 from groundswell.lake.streams import Stream
-from groundswell.stages.voices.inputs import Inputs, inputs_of
+from groundswell.stages.voices.inputs import crowds_of, inputs_of
+from groundswell.stages.voices.method.crowd import Crowd
 from groundswell.stages.voices.method.masir import TERMS, terms
 from groundswell.stages.voices.method.refit import Fit, fit_weights
 from groundswell.text.counts import counted
@@ -43,7 +44,7 @@ class RatingColumns(HeadedColumns):
 def refit(settings: Settings, path: Path, collection: str | None = None, say: Callable[[str], object] = print) -> Fit:
     """The terms are worked out afresh, so `voices.method` need not be `masir`. Nothing is stored."""
     open_for_reading(settings)
-    ratings, known = read_ratings(path, settings), inputs_of(Stream.as_pinned(settings))
+    ratings, known = read_ratings(path, settings), inputs_of(stream := Stream.as_pinned(settings))
     if not known:
         raise InputError("No collection has posts yet. `groundswell collect` opens one, and `run` fills it.")
     only = collection or (next(iter(known)) if len(known) == 1 else None)
@@ -55,7 +56,11 @@ def refit(settings: Settings, path: Path, collection: str | None = None, say: Ca
     ratings = ratings.filter(collection=collection) if collection else ratings
     if ratings.is_empty():
         raise InputError(f"{path} rates nobody in '{collection}'.")
-    rated = pl.concat(_with_terms(own, known[name]) for (name,), own in ratings.group_by("collection")).sort("line")
+    masir = settings.voices.model_copy(update={"method": "masir"})
+    rated = pl.concat(
+        _with_terms(own, *crowds_of(stream.posts_lake, [known[name]], masir))
+        for (name,), own in ratings.group_by("collection")
+    ).sort("line")
     if (strangers := ratings.join(rated, on="line", how="anti").sort("line")).height:
         left_out, line = counted(strangers.height, "rating"), strangers["line"][0]
         say(f"Left out {left_out} of authors with no post in the collection, starting at line {line}.")
@@ -84,11 +89,10 @@ def read_ratings(path: Path, settings: Settings) -> pl.DataFrame:
     return rows
 
 
-def _with_terms(ratings: pl.DataFrame, inputs: Inputs) -> pl.DataFrame:
-    crowd = inputs.crowd("masir")
+def _with_terms(ratings: pl.DataFrame, crowd: Crowd) -> pl.DataFrame:
     # Our own CSV puts an apostrophe before a name that starts with @.
     name = plain_name(pl.col("author").str.strip_prefix("'"))
-    authors = crowd.authors.select(name, own_source="source").hstack(terms(crowd)).with_row_index("voice")
+    authors = crowd.names.select(name, own_source="source").with_columns(**terms(crowd)).with_row_index("voice")
     matched = ratings.with_columns(name).join(authors, on="author")
     return matched.filter(
         (pl.col("source").str.to_lowercase() == pl.col("own_source").str.to_lowercase()).fill_null(True)

@@ -2,15 +2,14 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from groundswell.config import Settings
 from groundswell.config.pinned import dotted
+from groundswell.curation.exports.matrix import TABLE as EXPORTED
 from groundswell.curation.exports.matrix import read_facts
-from groundswell.curation.exports.store import TABLE as EXPORTED
 from groundswell.errors import InputError, suggestion
 from groundswell.lake import Lake
 from groundswell.lake.contracts import contract
@@ -19,6 +18,7 @@ from groundswell.lake.manifests import read_manifests
 from groundswell.lake.query.tables import open_for_reading, read_table, table_files
 from groundswell.lake.results import read_results
 from groundswell.lake.runs import VERSIONS
+from groundswell.paths import LakePath
 from groundswell.runtime.records import Key, Records
 from groundswell.times import Period
 
@@ -55,7 +55,7 @@ def trace(settings: Settings, table: str, where: Mapping[str, object], limit: in
     return traces
 
 
-def _origin(lake: Lake, table: str, path: Path, published: Mapping[Path, Trace], row: Trace) -> Trace:
+def _origin(lake: Lake, table: str, path: LakePath, published: Mapping[LakePath, Trace], row: Trace) -> Trace:
     terms = contract(table)
     if table == EXPORTED:
         facts = read_facts(path)
@@ -79,7 +79,7 @@ def _from_ledger(lake: Lake, entry: Trace, row: Trace) -> Trace:
     return {}
 
 
-def _matching(lake: Lake, table: str, where: Mapping[str, object]) -> Iterator[tuple[Path, pl.DataFrame]]:
+def _matching(lake: Lake, table: str, where: Mapping[str, object]) -> Iterator[tuple[LakePath, pl.DataFrame]]:
     conditions = [_condition(table, name, str(value)) for name, value in where.items()]
     for path in reversed(table_files(lake, table)):
         yield path, read_results(table, [path]).filter(True, *conditions)

@@ -28,6 +28,7 @@ from groundswell.lake.ingests import LEASE, Ingest
 from groundswell.lake.layout import Lake
 from groundswell.lake.posts import PostStore
 from groundswell.lake.versions import UNSTATED
+from groundswell.paths import LakePath
 from groundswell.progress import progress
 from groundswell.runtime.engines import Engine, open_engine
 
@@ -78,7 +79,7 @@ def ingest(
 
 
 @contextmanager
-def _spool_folder(settings: Settings, engine: Engine) -> Iterator[Path]:
+def _spool_folder(settings: Settings, engine: Engine) -> Iterator[LakePath]:
     """In the lake's own staging folder, where maintenance finds what a kill leaves."""
     if Lake.exists(settings):
         with Lake.open(settings).staging(is_local=engine.is_local) as folder:
@@ -86,7 +87,7 @@ def _spool_folder(settings: Settings, engine: Engine) -> Iterator[Path]:
         return
     lake = Lake.to_be(settings)
     staging = lake.root / "staging"
-    absent = [path for path in (staging, *staging.parents) if lake.store.is_local and not path.exists()]
+    absent = [Path(path) for path in (staging, *staging.parents) if lake.store.is_local and not path.exists()]
     try:
         with ExitStack() as held:
             try:

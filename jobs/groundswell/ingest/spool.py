@@ -1,11 +1,10 @@
-"""Reads one file into a spool of Arrow files, so that nothing is stored until every file has been read and gated."""
+"""Reads one file and spills its rows, so that nothing is stored until every file has been read and gated."""
 
 import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from uuid import uuid4
 
 import polars as pl
 
@@ -17,7 +16,9 @@ from groundswell.ingest.summary import LEFT_OUT
 from groundswell.lake.contracts import contract
 from groundswell.lake.layout import Lake
 from groundswell.lake.versions import UNSTATED
+from groundswell.paths import LakePath
 from groundswell.progress import progress
+from groundswell.runtime.spilling import scan_spilled, spill, spilled
 
 TABLES = ("posts", "pages")
 KINDS = (*TABLES, "rejects", "deleted", "gone_authors", "accounts")
@@ -27,7 +28,7 @@ HOPELESS_AFTER = 100_000
 
 @dataclass(frozen=True)
 class Part:
-    path: Path
+    path: LakePath
     n_rows: int
     n_bytes: int
     address: str
@@ -67,7 +68,7 @@ def read_batches(reading: Reading) -> Iterator[Batch]:
     return map(complete, known.read(reading))
 
 
-def spool_file(folder: Path, reading: Reading) -> Spooled:
+def spool_file(folder: LakePath, reading: Reading) -> Spooled:
     spooled = Spooled(reading.file.address)
     with progress(Path(reading.name).name, None, "rows") as advance:
         for batch in read_batches(reading):
@@ -85,14 +86,12 @@ def spool_file(folder: Path, reading: Reading) -> Spooled:
     return spooled
 
 
-def _write_part(folder: Path, kind: str, rows: pl.DataFrame, address: str) -> Part:
+def _write_part(folder: LakePath, kind: str, rows: pl.DataFrame, address: str) -> Part:
     if kind in TABLES:
         # Most files fill few columns, and an empty one would take 16 bytes a row.
         rows = conformed(kind, rows)
         rows = rows.select(name for name in rows.columns if rows[name].count() or name in contract(kind).key)
-    part = Part(folder / f"{uuid4().hex}.arrow", rows.height, int(rows.estimated_size()), address)
-    rows.write_ipc(part.path, compression="uncompressed")
-    return part
+    return Part(spill(rows, folder), rows.height, int(rows.estimated_size()), address)
 
 
 def conformed(table: str, rows: pl.DataFrame) -> pl.DataFrame:
@@ -102,14 +101,15 @@ def conformed(table: str, rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def read_parts(parts: list[Part]) -> pl.DataFrame:
-    return pl.concat((pl.read_ipc(part.path.read_bytes()) for part in parts), how="diagonal")
+    rows: pl.DataFrame = pl.concat((spilled(part.path) for part in parts), how="diagonal")
+    return rows
 
 
 def scan(parts: list[Part]) -> pl.LazyFrame:
-    return pl.scan_ipc([part.path for part in parts], glob=False, hive_partitioning=False)
+    return scan_spilled(*(part.path for part in parts))
 
 
-def rejects_file(lake: Lake, address: str) -> Path:
+def rejects_file(lake: Lake, address: str) -> LakePath:
     return lake.folder("tables", "rejects") / f"{hashlib.sha256(address.encode()).hexdigest()[:24]}.parquet"
 
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 import polars as pl
 
@@ -11,11 +10,12 @@ from groundswell.hashing import stable_hash
 from groundswell.lake.cache import measured_once
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.versions import PROVENANCE
+from groundswell.paths import LakePath
 
 MODULUS = 1 << 64
 
 
-def versions_by_folder(table: StoreTable, files: Sequence[Path]) -> dict[str, str]:
+def versions_by_folder(table: StoreTable, files: Sequence[LakePath]) -> dict[str, str]:
     """A version for each partition of a snapshot, by its folder's name. Files never change, so each is read once."""
     unversioned, totals = dict.fromkeys(files, ""), Counter[str]()
     sums = measured_once(table.lake, table.contract.name, unversioned, partial(_sum_of_rows, table))
@@ -28,7 +28,7 @@ def version_of(table: StoreTable) -> list[str]:
     return sorted(versions_by_folder(table, table.files()).values())
 
 
-def _sum_of_rows(table: StoreTable, file: Path) -> int:
+def _sum_of_rows(table: StoreTable, file: LakePath) -> int:
     """Free text is left out. A row whose text changes gets a new time as well."""
     terms = table.contract
     names = [name for name, column in terms.columns.items() if name in terms.key or "string" not in column.type]

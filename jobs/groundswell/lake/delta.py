@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -15,8 +14,9 @@ from groundswell.errors import LakeError
 from groundswell.lake import gates
 from groundswell.lake.contracts import contract
 from groundswell.lake.contracts.descriptions import described
-from groundswell.lake.files import for_polars
+from groundswell.lake.files import scan_parquet
 from groundswell.lake.layout import Lake
+from groundswell.paths import LakePath
 
 # The dictionary limit is raised so that tags stay dictionary-encoded, which is what makes reading them cheap.
 WRITER = WriterProperties(compression="SNAPPY", max_row_group_size=100_000, dictionary_page_size_limit=2 << 20)
@@ -35,19 +35,15 @@ class StoreTable:
         """The table as it is now, with every stream's rows, or None if nothing was ever written to it."""
         return self.lake.store.delta_table(self.path)
 
-    def snapshot(self) -> tuple[int, list[Path]]:
+    def snapshot(self) -> tuple[int, list[LakePath]]:
         """The table's version and its live files. A glob would also see those that edits have replaced."""
         return self.lake.store.delta_files(self.path, self.lake.stream)
 
-    def files(self) -> list[Path]:
+    def files(self) -> list[LakePath]:
         return self.snapshot()[1]
 
-    def scan(self, files: Sequence[Path] | None = None) -> pl.LazyFrame:
-        files = self.files() if files is None else files
-        if not files:
-            return self.contract.empty().lazy()
-        sources, schema = for_polars(files), self.contract.polars_schema
-        return pl.scan_parquet(sources, schema=schema, missing_columns="insert", hive_partitioning=False, glob=False)
+    def scan(self, files: Sequence[LakePath] | None = None) -> pl.LazyFrame:
+        return scan_parquet(self.files() if files is None else files, self.contract.polars_schema)
 
     def upsert(self, rows: pl.DataFrame | Sequence[Mapping[str, Any]]) -> None:
         """Adds rows, replacing those with the same key. Among the rows given, the last of a key wins."""

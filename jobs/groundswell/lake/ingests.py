@@ -2,7 +2,6 @@
 
 import secrets
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Literal
 
 import polars as pl
@@ -10,6 +9,7 @@ from pydantic import BaseModel
 
 from groundswell.lake.files import replacing
 from groundswell.lake.layout import Lake
+from groundswell.paths import LakePath
 
 LEASE = "ingest"
 """Held while an ingest stores or is undone, so that a stream's ingests have an order."""
@@ -57,5 +57,5 @@ def read_ingests(lake: Lake) -> list[Ingest]:
     return sorted(found, key=lambda each: each.started_at)
 
 
-def ingests_folder(lake: Lake) -> Path:
+def ingests_folder(lake: Lake) -> LakePath:
     return lake.folder("store", "ingests")

@@ -6,7 +6,6 @@ so the index may name a day too many but never misses one.
 
 from collections.abc import Callable
 from datetime import date
-from pathlib import Path
 from uuid import uuid4
 
 import numpy as np
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 from groundswell.hashing import stable_hash
 from groundswell.lake.files import replacing
 from groundswell.lake.store import store_of
+from groundswell.paths import LakePath
 
 DAY_MASK = np.uint64(0xFFFF)
 EPOCH = date(1970, 1, 1)
@@ -25,7 +25,7 @@ LARGEST_RUN_BYTES = 256 << 20
 class KeyIndex:
     """Sorted runs of entries. Small runs are merged as they arrive, so there are only ever a few to search."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: LakePath) -> None:
         self._folder, self._store = folder, store_of(folder)
 
     def days_holding(self, keys: pl.DataFrame) -> Callable[[date], bool]:
@@ -53,7 +53,7 @@ class KeyIndex:
         for path in absorbed:
             path.unlink()
 
-    def _files(self) -> list[Path]:
+    def _files(self) -> list[LakePath]:
         return list(self._folder.glob("*.npy"))
 
 

@@ -14,8 +14,10 @@ from groundswell.errors import LakeError
 from groundswell.lake import marker
 from groundswell.lake.files import discard, replacing
 from groundswell.lake.marker import FORMAT_VERSION, MARKER, OWN_FOLDERS
+from groundswell.lake.s3.path import S3Path
 from groundswell.lake.store import Store, store_of
 from groundswell.lake.store.space import local_folder
+from groundswell.paths import LakePath
 
 __all__ = ["FORMAT_VERSION", "MARKER", "OWN_FOLDERS", "Lake", "day_of", "root_of"]
 
@@ -26,7 +28,7 @@ ABANDONED_AFTER = timedelta(days=2)
 class Lake:
     """One stream of a lake."""
 
-    root: Path
+    root: LakePath
     stream: str
     lease_wait: timedelta
     lease_expiry: timedelta
@@ -66,11 +68,11 @@ class Lake:
         folders = [*self.root.glob("store/*/stream=*"), *self.root.glob("streams/stream=*")]
         return sorted({folder.name.removeprefix("stream=") for folder in folders})
 
-    def folder(self, *parts: str) -> Path:
+    def folder(self, *parts: str) -> LakePath:
         """This stream's part of a folder, such as `folder("tables", "topics")`."""
         return self.root.joinpath(*parts, f"stream={self.stream}")
 
-    def write_gate_report(self, name: str, text: str) -> Path:
+    def write_gate_report(self, name: str, text: str) -> LakePath:
         with replacing(report := self.folder("gates") / name) as draft:
             draft.write_text(text)
         return report
@@ -80,7 +82,7 @@ class Lake:
         file = (self.root / "leases" if all_streams else self.folder("leases")) / f"{name}.lock"
         return self.store.lease(self.root, file, self.lease_wait, self.lease_expiry)
 
-    def new_staging(self) -> Path:
+    def new_staging(self) -> LakePath:
         """An empty folder named for a new run. The caller removes it; those of dead runs are swept here."""
         oldest = _run_id(datetime.now(UTC) - ABANDONED_AFTER)
         for folder in (self.root / "staging").glob("*"):
@@ -92,12 +94,12 @@ class Lake:
         return folder
 
     @contextmanager
-    def staging(self, *, is_local: bool = False) -> Iterator[Path]:
+    def staging(self, *, is_local: bool = False) -> Iterator[LakePath]:
         """For one process and its tasks. If all are on this machine, which `is_local` says, S3 is spared the trips."""
         if is_local and not self.store.is_local:
             with local_folder() as parent, self.store.explained(self.root):
-                (folder := parent / _run_id(datetime.now(UTC))).mkdir()
-                yield folder
+                (local := parent / _run_id(datetime.now(UTC))).mkdir()
+                yield local
             return
         folder = self.new_staging()
         try:
@@ -107,19 +109,19 @@ class Lake:
             discard(folder)
 
 
-def _refuse_namesake(root: Path, stream: str) -> None:
+def _refuse_namesake(root: LakePath, stream: str) -> None:
     """On a file system that ignores case, such as macOS's, the two would share their folders."""
     for folder in (root / "store" / "posts").glob("stream=*"):
         if (other := folder.name.removeprefix("stream=")) != stream and other.lower() == stream.lower():
             raise LakeError(f"The lake has a stream '{other}'. Spell it that way, or choose a name unlike it.")
 
 
-def root_of(settings: Settings) -> Path:
-    root: Path = store_of(settings.lake.path).address(settings.lake.path)
-    return root
+def root_of(settings: Settings) -> LakePath:
+    address = settings.lake.address
+    return address if isinstance(address, Path) else S3Path(address)
 
 
-def day_of(file: Path) -> date:
+def day_of(file: LakePath) -> date:
     """The day of a file in a `date=` folder."""
     return date.fromisoformat(file.parent.name.removeprefix("date="))
 

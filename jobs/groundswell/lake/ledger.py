@@ -1,15 +1,15 @@
 """The run ledger: a row for each window that a stage has computed, in one file a stage and year."""
 
 from contextlib import suppress
-from pathlib import Path
 
 import polars as pl
 
 from groundswell.lake import gates
 from groundswell.lake.contracts import contract
-from groundswell.lake.contracts.descriptions import write_described
+from groundswell.lake.contracts.descriptions import described_sink
 from groundswell.lake.files import replacing
 from groundswell.lake.layout import Lake
+from groundswell.paths import LakePath
 from groundswell.times import ALL_TIME, Period
 
 UNREADABLE = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
@@ -43,7 +43,7 @@ class Ledger:
         for path in self._files():
             path.unlink()
 
-    def _files(self) -> list[Path]:
+    def _files(self) -> list[LakePath]:
         return sorted(self._folder.glob(f"{self.stage}-[0-9][0-9][0-9][0-9].parquet"))
 
 
@@ -55,7 +55,7 @@ def gated(lake: Lake, table: str, rows: pl.DataFrame) -> pl.DataFrame:
     return rows
 
 
-def read_own(table: str, path: Path) -> pl.DataFrame:
+def read_own(table: str, path: LakePath) -> pl.DataFrame:
     """One file of the runner's records. A missing or damaged one vouches for nothing, so it has no rows."""
     with suppress(FileNotFoundError):
         # Read as bytes, because a writer may swap the file between two opens.
@@ -65,6 +65,6 @@ def read_own(table: str, path: Path) -> pl.DataFrame:
     return contract(table).empty()
 
 
-def write_own(rows: pl.DataFrame, path: Path) -> None:
+def write_own(rows: pl.DataFrame, path: LakePath) -> None:
     with replacing(path) as draft:
-        write_described(rows, draft)
+        described_sink(rows.lazy(), draft).collect(engine="streaming")

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 from groundswell.hashing import DIGITS
@@ -11,6 +10,7 @@ from groundswell.lake.cache import measured_once
 from groundswell.lake.contracts import contract
 from groundswell.lake.layout import Lake, day_of
 from groundswell.lake.ledger import gated, read_own, write_own
+from groundswell.paths import LakePath
 from groundswell.times import midnight
 
 TABLE = "result_files"
@@ -24,10 +24,10 @@ class Manifest:
         self.lake, self.stage = lake, stage
         self._file = lake.folder("streams") / TABLE / f"{stage}.parquet"
 
-    def read(self) -> dict[Path, Entry]:
+    def read(self) -> dict[LakePath, Entry]:
         return {self.lake.root / entry["path"]: entry for entry in read_own(TABLE, self._file).to_dicts()}
 
-    def entry(self, path: Path, checksum: str, run_id: str | None = None) -> Entry:
+    def entry(self, path: LakePath, checksum: str, run_id: str | None = None) -> Entry:
         name = path.relative_to(self.lake.root)
         return {
             "path": name.as_posix(),
@@ -40,17 +40,17 @@ class Manifest:
             "run_id": run_id,
         }
 
-    def is_whole(self, path: Path) -> bool:
+    def is_whole(self, path: LakePath) -> bool:
         return (entry := self.read().get(path)) is not None and _is_whole(path, entry)
 
-    def update(self, changes: Mapping[Path, Entry | None]) -> None:
+    def update(self, changes: Mapping[LakePath, Entry | None]) -> None:
         before = self.read() if changes else {}
         after = {path: entry for path, entry in {**before, **changes}.items() if entry}
         if after != before:
             write_own(gated(self.lake, TABLE, contract(TABLE).frame(list(after.values()))).sort("path"), self._file)
 
     @contextmanager
-    def amending(self, paths: Iterable[Path]) -> Iterator[None]:
+    def amending(self, paths: Iterable[LakePath]) -> Iterator[None]:
         """Meanwhile the files have no entry, so a kill does not look like damage. A damaged one stays damaged."""
         known = self.read()
         whole = {path: known[path]["run_id"] for path in known.keys() & paths if _is_whole(path, known[path])}
@@ -60,7 +60,7 @@ class Manifest:
 
 
 @contextmanager
-def amending(lake: Lake, paths: Iterable[Path]) -> Iterator[None]:
+def amending(lake: Lake, paths: Iterable[LakePath]) -> Iterator[None]:
     """For all but a stage's own publication to rewrite or remove its files. The caller holds their stages' leases."""
     paths = list(paths)
     with ExitStack() as stack:
@@ -69,7 +69,7 @@ def amending(lake: Lake, paths: Iterable[Path]) -> Iterator[None]:
         yield
 
 
-def read_manifests(lake: Lake) -> dict[Path, Entry]:
+def read_manifests(lake: Lake) -> dict[LakePath, Entry]:
     return {path: entry for manifest in _manifests(lake) for path, entry in manifest.read().items()}
 
 
@@ -77,15 +77,15 @@ def _manifests(lake: Lake) -> list[Manifest]:
     return [Manifest(lake, file.stem) for file in (lake.folder("streams") / TABLE).glob("*.parquet")]
 
 
-def checksum_of(path: Path) -> str:
+def checksum_of(path: LakePath) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:DIGITS]
 
 
-def checksums_of(lake: Lake, name: str, versions: Mapping[Path, str]) -> dict[Path, str]:
+def checksums_of(lake: Lake, name: str, versions: Mapping[LakePath, str]) -> dict[LakePath, str]:
     """Each version of a file is read once. A file that its stage has just removed is left out."""
 
-    def if_there(path: Path) -> str:
+    def if_there(path: LakePath) -> str:
         with suppress(FileNotFoundError):
             return checksum_of(path)
         return ""
@@ -93,7 +93,7 @@ def checksums_of(lake: Lake, name: str, versions: Mapping[Path, str]) -> dict[Pa
     return {path: checksum for path, checksum in measured_once(lake, name, versions, if_there).items() if checksum}
 
 
-def versions_of_files(files: Iterable[Path]) -> dict[Path, str]:
+def versions_of_files(files: Iterable[LakePath]) -> dict[LakePath, str]:
     versions = {}
     for path in files:
         with suppress(FileNotFoundError):
@@ -101,13 +101,13 @@ def versions_of_files(files: Iterable[Path]) -> dict[Path, str]:
     return versions
 
 
-def _is_whole(path: Path, entry: Entry) -> bool:
+def _is_whole(path: LakePath, entry: Entry) -> bool:
     with suppress(FileNotFoundError):
         return bool(checksum_of(path) == entry["checksum"])
     return False
 
 
-def _version_of(path: Path) -> str:
+def _version_of(path: LakePath) -> str:
     """It changes whenever the file is written. On S3, the listing that found the file gives it."""
     status = path.stat()
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime}"

@@ -2,11 +2,11 @@
 
 import json
 from fnmatch import fnmatchcase
-from pathlib import Path
 
 from groundswell.errors import LakeError
 from groundswell.lake.files import replacing
 from groundswell.lake.store import store_of
+from groundswell.paths import LakePath
 
 FORMAT_VERSION = 3
 MARKER = "lake.json"
@@ -18,11 +18,11 @@ OWN_FOLDERS = (
 )
 
 
-def is_lake(root: Path) -> bool:
+def is_lake(root: LakePath) -> bool:
     return _read(root) is not None
 
 
-def require_free(root: Path) -> None:
+def require_free(root: LakePath) -> None:
     """A lake must not take over someone else's folders. The first ingest is staged before there is a lake."""
     present = {path.name for path in root.glob("*")}
     if "staging" in present and all(fnmatchcase(path.name, RUN_FOLDERS) for path in (root / "staging").glob("*")):
@@ -33,7 +33,7 @@ def require_free(root: Path) -> None:
         raise LakeError(f"{root} is not a lake but has a folder '{taken[0]}'. Choose another with --lake.")
 
 
-def create(root: Path) -> None:
+def create(root: LakePath) -> None:
     require_free(root)
     store_of(root).require_fit(root)
     try:
@@ -42,12 +42,12 @@ def create(root: Path) -> None:
         raise LakeError(f"Cannot create a lake at {root}: {error.strerror}.") from None
 
 
-def write_version(root: Path, version: int) -> None:
+def write_version(root: LakePath, version: int) -> None:
     with replacing(root / MARKER) as draft:
         draft.write_text(json.dumps({"format_version": version}) + "\n")
 
 
-def read_version(root: Path) -> int:
+def read_version(root: LakePath) -> int:
     """It is one that this Groundswell reads or migrates."""
     if (content := _read(root)) is None:
         raise LakeError(f"There is no lake at {root}. Ingest a file to create one, or name another with --lake.")
@@ -68,7 +68,7 @@ def read_version(root: Path) -> int:
     return version
 
 
-def _read(root: Path) -> bytes | None:
+def _read(root: LakePath) -> bytes | None:
     """Read, not just looked for: only then does S3 tell a missing bucket from a missing file."""
     try:
         return (root / MARKER).read_bytes()

@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -21,6 +20,7 @@ from groundswell.lake.packing import pack
 from groundswell.lake.results import ResultTable, day_start, write_slice
 from groundswell.lake.seal import read_seal, seal_folder
 from groundswell.lake.topic_ids import with_topic_ids
+from groundswell.paths import LakePath
 from groundswell.times import DAY, Period
 
 
@@ -106,12 +106,12 @@ def _new_columns(lake: Lake) -> None:
                 terms.conform(rows)[stored].write_parquet(draft, metadata=own)
 
 
-def _rewrite(files: Iterable[Path], table: str, **columns: pl.Expr) -> None:
+def _rewrite(files: Iterable[LakePath], table: str, **columns: pl.Expr) -> None:
     for path, rows in _whole(files):
         write_slice(contract(table).conform(rows.with_columns(**columns)), path)
 
 
-def _whole(files: Iterable[Path], lacking: Collection[str] = ()) -> Iterator[tuple[Path, pl.DataFrame]]:
+def _whole(files: Iterable[LakePath], lacking: Collection[str] = ()) -> Iterator[tuple[LakePath, pl.DataFrame]]:
     """Each file with its rows, or only those that lack one of these columns. A damaged one is left to a repair."""
     for path in list(files):
         content, rows = path.read_bytes(), None

@@ -1,8 +1,8 @@
 """Reads consecutive posts of a timeline straight from their files. Tasks carry these ranges in place of data."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -13,12 +13,14 @@ import pyarrow.parquet as pq
 from groundswell.lake.contracts import contract
 from groundswell.lake.files import for_pyarrow
 from groundswell.lake.posts import AMBIENT
+from groundswell.lake.store import store_of
+from groundswell.paths import LakePath
 from groundswell.times import Grid, Ints, ranges
 
 
 @dataclass(frozen=True)
 class PostRange:
-    folder: Path
+    folder: LakePath
     grid: Grid
     pieces: pl.DataFrame
     """The `n` ambient posts that one `row_group` of a `file` has in one `step`, numbered from `first`.
@@ -36,42 +38,52 @@ class PostRange:
         edges = [self.start + len(self) * number // count for number in range(count + 1)]
         return [replace(self, start=edges[number], end=edges[number + 1]) for number in range(count)]
 
+    def bytes_per_post(self) -> int:
+        """A rough figure, from the row group that has most of the posts of one step."""
+        name, group = self.pieces.sort("n").select("file", "row_group").row(-1)
+        with for_pyarrow(self.folder / name) as source:
+            stated = pq.read_metadata(source).row_group(group)
+        return int(stated.total_byte_size // stated.num_rows + 1)
+
     def read(self, columns: Sequence[str], only: Ints | None = None) -> pa.Table:
         """The range's posts in order; or just those at the sorted, distinct positions `only`."""
         is_wanted = np.full(len(self), only is None)
         if only is not None:
             is_wanted[only] = True
         pieces = self.pieces.filter(pl.col("first") < self.end, pl.col("first") + pl.col("n") > self.start)
+        first, n, row, step = (pieces[name].fill_null(-1).to_numpy() for name in ("first", "n", "row", "step"))
+        groups, schema = defaultdict(list), _schema(columns)
+        for place, group in enumerate(pieces.select("file", "row_group").iter_rows()):
+            groups[group].append(place)
         tables, positions = [], []
-        for (name, group), own in pieces.partition_by("file", "row_group", as_dict=True).items():
-            first = own["first"].to_numpy() - self.start
-            position = ranges(first, first + own["n"].to_numpy())
+        for (name, group), own in groups.items():
+            position = ranges(first[own], first[own] + n[own]) - self.start
             keep = (position >= 0) & (position < len(self))
             keep[keep] = is_wanted[position[keep]]
-            if keep.any():
-                table, rows = self._read_group(name, group, columns, own)
-                tables.append(_take(table, rows[keep]))
-                positions.append(position[keep])
+            if not keep.any():
+                continue
+            if row[own].min() < 0:
+                table = _read_group(self.folder / name, group, list({*columns, "created_at", "via"}))
+                rows, steps = ambient_steps(table, self.grid)
+                rows = rows[np.isin(steps, step[own])]
+            else:
+                table, rows = _read_group(self.folder / name, group, columns), ranges(row[own], row[own] + n[own])
+            tables.append(_take(table.select(columns).cast(schema), rows[keep]))
+            positions.append(position[keep])
         if not tables:
-            return _schema(columns).empty_table()
+            return schema.empty_table()
         table, position = pa.concat_tables(tables), np.concatenate(positions)
         return table if (position[1:] > position[:-1]).all() else table.take(np.argsort(position))
 
-    def _read_group(self, name: str, group: int, columns: Sequence[str], pieces: pl.DataFrame) -> tuple[pa.Table, Ints]:
-        """The row group, and the rows of its `pieces`."""
-        is_scattered = pieces["row"].has_nulls()
-        needed = {*columns, "created_at", "via"} if is_scattered else columns
-        with for_pyarrow(self.folder / name) as source:
-            metadata = pq.read_metadata(source)
-            repetitive = [column.path for column in metadata.schema if column.path.startswith(("via", "tags."))]
-            with pq.ParquetFile(source, metadata=metadata, read_dictionary=repetitive) as file:
-                table = file.read_row_group(group, list(needed), use_threads=False)
-        if is_scattered:
-            rows, steps = ambient_steps(table, self.grid)
-            rows = rows[np.isin(steps, pieces["step"].to_numpy())]
-        else:
-            rows = ranges(pieces["row"].to_numpy(), (pieces["row"] + pieces["n"]).to_numpy())
-        return table.select(columns).cast(_schema(columns)), rows
+
+def _read_group(path: LakePath, group: int, columns: Sequence[str]) -> pa.Table:
+    with for_pyarrow(path) as source:
+        metadata = pq.read_metadata(source)
+        repetitive = [column.path for column in metadata.schema if column.path.startswith(("via", "tags."))]
+        # Buffering saves requests, but doubles the time on a disk.
+        is_buffered = not store_of(path).is_local
+        with pq.ParquetFile(source, metadata=metadata, read_dictionary=repetitive, pre_buffer=is_buffered) as file:
+            return file.read_row_group(group, columns, use_threads=False)
 
 
 def _schema(columns: Sequence[str]) -> pa.Schema:

@@ -6,7 +6,6 @@ from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from pathlib import Path
 
 import polars as pl
 
@@ -22,6 +21,7 @@ from groundswell.lake.versions import AMBIENT as AMBIENT
 from groundswell.lake.versions import CONTENT, FIELDS, PROVENANCE, UNSTATED, differs, earlier, edits, unstated
 from groundswell.lake.versions import COUNTS as COUNTS
 from groundswell.lake.versions import KEY as KEY
+from groundswell.paths import LakePath
 from groundswell.times import ALL_TIME, Period
 
 STAND_IN = "(erased)"
@@ -67,11 +67,6 @@ class PostStore:
 
     def is_empty(self) -> bool:
         return not self._table.files()
-
-    def located(self, period: Period = ALL_TIME) -> pl.DataFrame:
-        """The posts with coordinates, which are few. No result table repeats those."""
-        place = ["latitude", "longitude"]
-        return self.scan(period).select(*KEY, "author", "created_at", *place).drop_nulls(place).collect()
 
     def upsert(self, posts: pl.DataFrame) -> Changes:
         """Adds new posts and edits changed ones, in one commit. Among the posts given, the last of a key wins.
@@ -256,7 +251,7 @@ class PostStore:
             if found.height:
                 self.history.remove(found)
 
-    def _files_holding(self, keys: pl.DataFrame) -> list[Path]:
+    def _files_holding(self, keys: pl.DataFrame) -> list[LakePath]:
         may_hold = self._index.days_holding(keys)
         return [path for path in self._table.files() if may_hold(day_of(path))]
 

@@ -18,6 +18,7 @@ from groundswell.hashing import digest
 from groundswell.lake.contracts import contract
 from groundswell.lake.layout import Lake
 from groundswell.lake.ledger import gated, read_own, write_own
+from groundswell.paths import LakePath
 
 VERSIONS = "settings_versions"
 # They say where to connect, so they may name people or hold a key. No stage's rows depend on them.
@@ -34,7 +35,7 @@ class Run(BaseModel):
     settings: str
 
     @classmethod
-    def of(cls, stage: str, folder: Path, settings: Settings, module: str = "groundswell") -> "Run":
+    def of(cls, stage: str, folder: LakePath, settings: Settings, module: str = "groundswell") -> "Run":
         """`folder` is its staging folder, whose name begins with the time. `module` declares the stage."""
         return cls(
             run_id=folder.name,

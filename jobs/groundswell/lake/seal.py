@@ -1,7 +1,6 @@
 """The part of a stream's results that stays as it is, because the posts it rests on have expired."""
 
 from datetime import date, datetime
-from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
@@ -9,6 +8,7 @@ from pydantic import BaseModel
 from groundswell.errors import SettingsError
 from groundswell.lake.files import replacing
 from groundswell.lake.layout import Lake
+from groundswell.paths import LakePath
 
 
 class Seal(BaseModel):
@@ -22,7 +22,7 @@ class Seal(BaseModel):
     collections: dict[str, dict[str, Any]] = {}
     """What each collection had made of its sealed days, as in that stage's cache."""
 
-    def state_file(self, lake: Lake, stage: str) -> Path:
+    def state_file(self, lake: Lake, stage: str) -> LakePath:
         """A sequential stage's checkpoint at `before`. Unlike its others, this one cannot be made again."""
         return seal_folder(lake) / f"{self.before.date()}.{stage}"
 
@@ -44,5 +44,5 @@ def write_seal(lake: Lake, seal: Seal) -> None:
         draft.write_text(seal.model_dump_json(), encoding="utf-8")
 
 
-def seal_folder(lake: Lake) -> Path:
+def seal_folder(lake: Lake) -> LakePath:
     return lake.folder("store", "seals")

@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -20,6 +19,7 @@ from groundswell.lake.files import replacing
 from groundswell.lake.layout import Lake
 from groundswell.lake.runs import has_settings, keep_settings, stored_form
 from groundswell.lake.seal import read_seal
+from groundswell.paths import LakePath
 from groundswell.times import Period
 
 Prefixes = tuple[str, ...]
@@ -158,7 +158,7 @@ def write_pin(lake: Lake, pin: Pin) -> None:
         draft.write_text(pin.model_dump_json(indent=1), encoding="utf-8")
 
 
-def _pin_file(lake: Lake) -> Path:
+def _pin_file(lake: Lake) -> LakePath:
     return lake.folder("streams") / "settings.json"
 
 

@@ -5,7 +5,6 @@ It rests on a census of each posts file. Those files never change, so each is co
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -18,6 +17,7 @@ from groundswell.lake.delta import StoreTable
 from groundswell.lake.files import for_pyarrow
 from groundswell.lake.layout import Lake
 from groundswell.lake.post_range import PostRange, ambient_steps
+from groundswell.paths import LakePath
 from groundswell.times import Grid, Ints
 
 CENSUS = pl.Schema(
@@ -31,7 +31,7 @@ class Timeline:
     store_version: int
     steps: Ints
     """The steps that have posts."""
-    _folder: Path
+    _folder: LakePath
     _pieces: pl.DataFrame
     _posts_before: Ints
     _fingerprints_before: NDArray[np.uint64]
@@ -75,7 +75,7 @@ class Timeline:
         return PostRange(self._folder, self.grid, self._pieces[first:last], start, end)
 
 
-def _census(files: list[str], folder: Path, grid: Grid, cached: Path) -> pl.DataFrame:
+def _census(files: list[str], folder: LakePath, grid: Grid, cached: LakePath) -> pl.DataFrame:
     known = pl.read_ipc(content) if (content := read_cached(cached)) else pl.DataFrame(schema=CENSUS)
     live = known.filter(pl.col("file").is_in(files))
     unknown = sorted(set(files) - set(live["file"].unique()))
@@ -87,7 +87,7 @@ def _census(files: list[str], folder: Path, grid: Grid, cached: Path) -> pl.Data
     return census
 
 
-def _count(folder: Path, name: str, grid: Grid) -> pl.DataFrame:
+def _count(folder: LakePath, name: str, grid: Grid) -> pl.DataFrame:
     # The empty piece marks the file as counted even if it has no ambient post.
     pieces = [(name, 0, 0, 0, 0, 0)]
     with for_pyarrow(folder / name) as source, pq.ParquetFile(source, read_dictionary=["via"]) as file:

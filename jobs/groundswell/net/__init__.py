@@ -3,7 +3,7 @@
 from groundswell.net.client import Client
 from groundswell.net.errors import FetchError, RefusedError, RobotsError, StatusError, ThrottledError
 from groundswell.net.messages import Request, Response, Validators
-from groundswell.net.websocket import WebSocket
+from groundswell.net.transport import WebSocket
 
 __all__ = [
     "Client",

@@ -1,7 +1,5 @@
 """Decides what of an exchange is kept, and in which WARC folder."""
 
-from pathlib import Path
-
 import aiohttp
 
 from groundswell.config.net import NetSettings
@@ -10,10 +8,11 @@ from groundswell.lake import Lake
 from groundswell.net.hops import Hop
 from groundswell.net.messages import Request, Response
 from groundswell.net.transport import user_agent
+from groundswell.paths import LakePath
 from groundswell.warc.writer import Capture, Exchange, WarcWriter
 
 
-def api_folder(lake: Lake, source: str) -> Path:
+def api_folder(lake: Lake, source: str) -> LakePath:
     """Where a source's responses are. Its files sort by the time they were begun."""
     return lake.folder("warc", "api") / f"source={checked_name(source)}"
 

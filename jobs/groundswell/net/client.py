@@ -22,8 +22,7 @@ from groundswell.net.hops import Hop
 from groundswell.net.messages import Request, Response
 from groundswell.net.pacing import Pace, asked_pause
 from groundswell.net.robots import RobotsCache
-from groundswell.net.transport import Transport, explained
-from groundswell.net.websocket import WebSocket
+from groundswell.net.transport import Transport, WebSocket, explained
 from groundswell.warc.bodies import BodyTooLargeError, decompressed
 
 REDIRECTS, PERMANENT = {301, 302, 303, 307, 308}, {301, 308}

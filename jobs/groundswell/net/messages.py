@@ -1,14 +1,13 @@
 """What goes to the client and what comes back."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from multidict import CIMultiDictProxy
 
-from groundswell.net.errors import FetchError, StatusError
+from groundswell.net.errors import StatusError
 from groundswell.warc.writer import Capture
 
 Params = Mapping[str, str | int | Sequence[str]]
@@ -85,9 +84,3 @@ class Response:
         if not self.is_success and self.status != 304:
             raise StatusError(self.url, self.status)
         return self
-
-    def json(self) -> Any:
-        try:
-            return json.loads(self.body)
-        except (ValueError, RecursionError):
-            raise FetchError(self.url, "the answer is not JSON") from None

@@ -7,22 +7,22 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
-from pathlib import Path
 
 from groundswell.net.errors import ThrottledError
+from groundswell.paths import LakePath
 
 # No service counts down from thirty years, so a larger number is a moment: in seconds, or past the second bound, in ms.
 SMALLEST_EPOCH, SMALLEST_EPOCH_MS = 1e9, 1e12
 LONGEST_PAUSE = timedelta(days=365).total_seconds()
 
 # By lake and host. A crawl opens one client after another, and a pause outlasts the client that was asked for it.
-_paused_until: dict[tuple[Path, str], float] = {}
+_paused_until: dict[tuple[LakePath, str], float] = {}
 
 
 class Pace:
     """One host's turn-taking: one request at a time, each at least a delay after the last was sent."""
 
-    def __init__(self, lake: Path, host: str) -> None:
+    def __init__(self, lake: LakePath, host: str) -> None:
         self._key = lake, host
         self._lock = asyncio.Lock()
         self._sent_at = -math.inf

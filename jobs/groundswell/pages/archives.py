@@ -7,10 +7,8 @@ from concurrent.futures import Future
 from dataclasses import asdict
 
 from groundswell.errors import InputError
-from groundswell.net.secrets import redacted
-from groundswell.pages.reading import HTML, PDF, READABLE_TYPES, declared_type, read_content
-from groundswell.pages.rows import Row, located
-from groundswell.pages.workers import submit
+from groundswell.pages.reading import HTML, PDF, READABLE_TYPES, declared_type, read_content, submit
+from groundswell.pages.rows import Row, located, page_name
 from groundswell.text.urls.web import web_url
 from groundswell.warc.bodies import BodyError
 from groundswell.warc.reader import Record
@@ -24,7 +22,7 @@ def archived_page(record: Record) -> Row | None:
     """None unless the record is a web page or a PDF. Raises BodyError if its body is cut, damaged or too large."""
     if not _may_be_page(record):
         return None
-    url = redacted(web_url(record.url) or "", "page")
+    url = page_name(record.url)
     content = read_content(record.body(), record.headers.get("content-type", ""), url)
     if content.media_type not in (HTML, PDF):
         return None

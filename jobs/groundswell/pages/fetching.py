@@ -11,12 +11,8 @@ import polars as pl
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
 from groundswell.net import Client, FetchError, Request, Validators
-from groundswell.net.secrets import redacted
-from groundswell.pages.content import tidied
-from groundswell.pages.reading import read_content
-from groundswell.pages.rows import Row, located, page_frame
-from groundswell.pages.workers import submit
-from groundswell.text.urls.web import web_url
+from groundswell.pages.reading import read_content, submit
+from groundswell.pages.rows import Row, located, page_frame, page_name
 from groundswell.warc.writer import Capture, Location
 
 STORED_EVERY = 2000
@@ -27,7 +23,7 @@ ACCEPT = {"Accept": "text/html,application/xhtml+xml,application/pdf;q=0.9,*/*;q
 
 async def fetch_pages(client: Client, urls: Iterable[str], lake: Lake, workers: int | None = None) -> pl.DataFrame:
     """Returns a row for each distinct URL, in order. A page that fails has an `error`, and does not stop the rest."""
-    asked = {tidied(redacted(web_url(url) or url, "page")): url for url in urls}
+    asked = {page_name(url): url for url in urls}
     known = await asyncio.to_thread(_archived_versions, lake, list(asked))
     by_host: defaultdict[str, list[str]] = defaultdict(list)
     for name in asked:

@@ -1,7 +1,10 @@
 """From a response's bytes to its content."""
 
 import re
+from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 from lxml import etree, html
@@ -11,6 +14,7 @@ from groundswell.pages.content import Content
 from groundswell.pages.language import detect_language
 from groundswell.pages.main_text import main_text
 from groundswell.pages.metadata import base_url, read_metadata
+from groundswell.runtime.engines.processes import Result, submit_to
 from groundswell.text.urls.web import web_url
 
 HTML, PDF = "text/html", "application/pdf"
@@ -21,6 +25,9 @@ TOO_DEEP = "the page is nested too many levels deep"
 CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE | re.ASCII)
 # Browsers read on after these, and libxml2 does not.
 EARLY_END = re.compile(rb"</(?:body|html)\s*>", re.IGNORECASE)
+# Starting the processes takes about as long as reading this many pages.
+READ_IN_PLACE = 150
+_n_read = count()
 
 
 def declared_type(content_type: str) -> str:
@@ -92,3 +99,8 @@ def _read_html(root: etree._Element, url: str) -> Content:
         text="\n".join(lines) or None,
         links=[link for link in urls if link and link != url] or None,
     )
+
+
+def submit(workers: int | None, read: Callable[..., Result], *arguments: Any) -> Future[Result]:
+    """Spreads the reading of pages over processes, once there are enough of them."""
+    return submit_to(workers if next(_n_read) >= READ_IN_PLACE else 1, read, *arguments)

@@ -7,6 +7,9 @@ from typing import Any
 import polars as pl
 
 from groundswell.lake.contracts import contract
+from groundswell.net.secrets import redacted
+from groundswell.pages.content import tidied
+from groundswell.text.urls.web import web_url
 from groundswell.warc.writer import Location
 
 Row = dict[str, Any]
@@ -39,3 +42,8 @@ def posts_of(pages: pl.DataFrame) -> pl.DataFrame:
             via=pl.lit("stream"),
         )
     )
+
+
+def page_name(url: str) -> str:
+    """The `url` that a page is stored under. It has no fragment and no token."""
+    return tidied(redacted(web_url(url) or url, "page"))

@@ -5,18 +5,19 @@ Its own pages load scripts and styles from other sites. So only their content is
 
 import json
 from datetime import datetime
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import lxml.html
 from markupsafe import Markup, escape
 
+from groundswell import validator
 from groundswell.lake import Lake
-from groundswell.lake.gates import suite
 from groundswell.lake.gates.results import result_files
+from groundswell.paths import LakePath
 from groundswell.report.rendering import Renderer
 from groundswell.report.site import Site
+from groundswell.validator_host import host
 
 FOLDER = "data_docs"
 FAILURES_SHOWN = 20
@@ -43,7 +44,7 @@ def write_data_docs(site: Site, renderer: Renderer, lake: Lake) -> None:
     site.write(renderer.page(f"{FOLDER}/index.html", "data_docs.html", content=None, **lists))
 
 
-def _read(path: Path) -> dict[str, Any] | None:
+def _read(path: LakePath) -> dict[str, Any] | None:
     """Maintenance may have removed it since it was listed."""
     try:
         return dict(json.loads(path.read_bytes()))
@@ -71,16 +72,11 @@ def _page(renderer: Renderer, result: dict[str, Any], summary: dict[str, Any]) -
 
 def _rendered(result: dict[str, Any]) -> Markup:
     """A section for each column, those with a failure first. The summary takes the place of the overview."""
-    suite.load()
-    from great_expectations.core import ExpectationSuiteValidationResultSchema
-    from great_expectations.render.renderer.page_renderer import ValidationResultsPageRenderer
-
     # It escapes an expectation's arguments, but not its description.
     for configuration in (each["expectation_config"] for each in result["results"]):
         if configuration.get("description"):
             configuration["description"] = str(escape(configuration["description"]))
-    document = ValidationResultsPageRenderer().render(ExpectationSuiteValidationResultSchema().load(result))
-    page: Any = lxml.html.fromstring(_view().render(document))
+    page: Any = lxml.html.fromstring(host.call(validator.render, result))
     sections = page.find_class("ge-section")[1:]
     sections.sort(key=lambda section: not (section.find_class("text-danger") or section.find_class("text-warning")))
     for element in [element for section in sections for element in section.iter()]:
@@ -96,10 +92,3 @@ def _rendered(result: dict[str, Any]) -> Markup:
                 element.text = "Passed" if "text-success" in classes else "Failed"
             element.tag = {"h5": "h2", "h6": "h3", "i": "b"}.get(element.tag, element.tag)
     return Markup(" ".join("".join(lxml.html.tostring(each, encoding="unicode") for each in sections).split()))
-
-
-@cache
-def _view() -> Any:
-    from great_expectations.render.view.view import DefaultJinjaPageView
-
-    return DefaultJinjaPageView()

@@ -2,22 +2,21 @@
 
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 
 import polars as pl
 
 from groundswell.config import Settings
 from groundswell.lake.query.tables import open_for_reading
 from groundswell.lake.streams import Stream
+from groundswell.paths import LakePath
 from groundswell.report.comparison import write_comparison
 from groundswell.report.data_docs import write_data_docs
 from groundswell.report.health import read_health
 from groundswell.report.inputs import Inputs, Row
-from groundswell.report.people import first_report
 from groundswell.report.rendering import Renderer, assets
 from groundswell.report.search import write_search
 from groundswell.report.site import Site
-from groundswell.report.subject_pages import event_sizes, write_subjects
+from groundswell.report.subject_pages import event_sizes, first_report, write_subjects
 from groundswell.report.subjects import Subject, read_subjects
 from groundswell.report.timeline import write_timeline
 from groundswell.report.topics import beyond_chance, strongest, write_days
@@ -31,7 +30,7 @@ FRONT_EVENTS, LISTED_EVENTS = 6, 50
 
 @dataclass(frozen=True)
 class Report:
-    index: Path
+    index: LakePath
     """The front page."""
     n_files: int
     n_written: int

@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from datetime import date, datetime, timedelta
-from functools import lru_cache
-from pathlib import Path
+from functools import cached_property, lru_cache
 from typing import Any
 
 import polars as pl
@@ -14,9 +13,11 @@ from groundswell.lake.cache import read_cached, write_cached
 from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.layout import day_of
+from groundswell.lake.manifests import Entry, checksums_of, read_manifests, versions_of_files
 from groundswell.lake.query.tables import table_files
-from groundswell.lake.results import read_result, read_slice
+from groundswell.lake.results import read_results, read_slice
 from groundswell.lake.streams import Stream
+from groundswell.paths import LakePath
 from groundswell.times import Grid
 
 Row = dict[str, Any]
@@ -40,22 +41,18 @@ class Inputs:
         self.grid = Grid.of(stream.settings.topics)
         self.used: set[str] = set()
         self._revision, self.summaries = revision, summaries
-        self._listings: dict[str, dict[str, list[Path]]] = {}
-        self._stamps: dict[str, str] = {}
+        self._listings: dict[str, dict[str, list[LakePath]]] = {}
+        self._checksums: dict[str, dict[LakePath, str]] = {}
         # Neighbouring pages read the same days.
         self._rows = lru_cache(32)(self._read_all)
 
     def stamp(self, key: str) -> str:
-        if key not in self._stamps:
-            table, _, which = key.partition("/")
-            # A Delta table never changes a file, so names are enough.
-            stamp_of = str if contract(table).storage == "store" else file_stamp
-            self._stamps[key] = " ".join(map(stamp_of, self.listing(table).get(which, [])))
-        return self._stamps[key]
+        table, _, which = key.partition("/")
+        return " ".join(self._stamp_of(table, path) for path in self.listing(table).get(which, []))
 
-    def listing(self, table: str) -> dict[str, list[Path]]:
+    def listing(self, table: str) -> dict[str, list[LakePath]]:
         if table not in self._listings:
-            found: dict[str, list[Path]] = defaultdict(list)
+            found: dict[str, list[LakePath]] = defaultdict(list)
             for path in table_files(self.stream.posts_lake if table == "posts" else self.lake, table):
                 if table in BY_COLLECTION:
                     found[path.stem] = [path]
@@ -64,7 +61,7 @@ class Inputs:
             self._listings[table] = dict(found)
         return self._listings[table]
 
-    def files(self, table: str, which: date | str) -> list[Path]:
+    def files(self, table: str, which: date | str) -> list[LakePath]:
         self.used.add(key := f"{table}/{which}")
         self.stamp(key)
         return self.listing(table).get(str(which), [])
@@ -93,7 +90,7 @@ class Inputs:
     def summary(self, table: str, reduce: Callable[[pl.DataFrame], pl.DataFrame] = pl.DataFrame.clone) -> pl.DataFrame:
         """A whole table, with each file reduced. It is cached, so only files that have changed are read."""
         cached = self.lake.folder("cache", "report") / f"{table}.arrow"
-        files = {digest(file_stamp(path), self._revision): path for own in self.listing(table).values() for path in own}
+        files = {digest(self._stamp_of(table, path), self._revision): path for path in self._all_files(table)}
         saved = read_cached(cached) if self.summaries is None else self.summaries.get(table)
         known = pl.read_ipc(saved) if saved else pl.DataFrame(schema={"file": pl.String})
         kept = known.filter(pl.col("file").is_in(list(files)))
@@ -111,24 +108,41 @@ class Inputs:
                 self.summaries[table] = saved
         return rows.drop("file").drop_nulls(empty.columns[0])
 
+    def _all_files(self, table: str) -> list[LakePath]:
+        return [path for own in self.listing(table).values() for path in own]
+
+    def _stamp_of(self, table: str, path: LakePath) -> str:
+        """It follows the content. A Delta table never changes a file, so there the name is enough."""
+        if contract(table).storage == "store":
+            return path.name
+        if table not in self._checksums:
+            self._checksums[table] = self._checksums_of(table)
+        return f"{path.parent.name}/{path.name} {self._checksums[table].get(path)}"
+
+    def _checksums_of(self, table: str) -> dict[LakePath, str]:
+        """A file that is as its stage published it is not read."""
+        known, touched = {}, {}
+        for path, version in versions_of_files(self._all_files(table)).items():
+            if (entry := self._published.get(path)) and entry["version"] == version:
+                known[path] = entry["checksum"]
+            else:
+                touched[path] = version
+        return known | (checksums_of(self.lake, f"report-{table}", touched) if touched else {})
+
+    @cached_property
+    def _published(self) -> dict[LakePath, Entry]:
+        return read_manifests(self.lake)
+
     def _read_all(self, table: str, which: str) -> pl.DataFrame:
         return pl.concat(read_file(table, path) for path in self.listing(table)[which])
 
 
-def read_file(table: str, path: Path, columns: list[str] | None = None) -> pl.DataFrame:
+def read_file(table: str, path: LakePath, columns: list[str] | None = None) -> pl.DataFrame:
     """A run may have removed the file since it was listed."""
     try:
-        return read_slice(path, columns) if columns else read_result(table, path)
+        return read_slice(path, columns) if columns else read_results(table, [path])
     except FileNotFoundError:
         return contract(table).empty().select(columns or pl.all())
-
-
-def file_stamp(path: Path) -> str:
-    try:
-        status = path.stat()
-    except FileNotFoundError:
-        return "gone"
-    return f"{path.parent.name}/{path.name} {status.st_size} {status.st_mtime_ns}"
 
 
 def post_keys(row: Row) -> list[PostKey]:

@@ -7,12 +7,12 @@ import polars as pl
 
 from groundswell.curation.exports.forecast import forecast, outlook_of
 from groundswell.curation.exports.formats import DETAILS, list_files
-from groundswell.curation.exports.matrix import CollectionFacts
+from groundswell.curation.exports.matrix import TABLE, CollectionFacts
 from groundswell.curation.exports.nights import coming_night
 from groundswell.curation.exports.selection import publishable
-from groundswell.curation.exports.store import TABLE, ExportStore
+from groundswell.curation.exports.store import ExportStore
 from groundswell.curation.review.verdicts import EVERY_COLLECTION, decisions_in_force, redirects
-from groundswell.hashing import digest
+from groundswell.hashing import digest, stable_hash
 from groundswell.lake.contracts import contract
 from groundswell.lake.query.tables import read_table
 from groundswell.report.inputs import Inputs, Row, post_keys
@@ -100,6 +100,5 @@ def with_posts(inputs: Inputs, seeds: pl.DataFrame) -> list[Row]:
 
 
 def _digests(rows: pl.DataFrame) -> dict[str, int]:
-    """For each collection. They are only compared with those in the report's cache."""
-    hashes = rows.select("collection", hash=rows.hash_rows() // 2**32)
+    hashes = rows.select("collection", hash=stable_hash(pl.struct(pl.all()).struct.json_encode()) // 2**32)
     return dict(hashes.group_by("collection").sum().iter_rows())

@@ -1,8 +1,7 @@
 """Keeps the report's folder up to date: makes the parts whose inputs changed, and removes what no part has."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
+from collections.abc import Callable, Mapping
 
 import msgspec
 
@@ -11,7 +10,8 @@ from groundswell.errors import LakeError
 from groundswell.hashing import digest
 from groundswell.lake import Lake
 from groundswell.lake.cache import read_cached, write_cached
-from groundswell.lake.files import replacing
+from groundswell.lake.files import write_whole
+from groundswell.paths import LakePath
 from groundswell.report.inputs import Inputs
 
 Files = Mapping[str, str | bytes]
@@ -29,7 +29,7 @@ class Made(msgspec.Struct):
     content: str
 
 
-def folder_of(lake: Lake) -> Path:
+def folder_of(lake: Lake) -> LakePath:
     return lake.root / "report" if lake.stream == Settings().stream else lake.folder("report")
 
 
@@ -49,8 +49,7 @@ class Site:
         if not (sign := self.folder / SIGN).exists():
             if self._present:
                 raise LakeError(f"{self.folder} has files that `groundswell report` did not write. Move them away.")
-            with replacing(sign) as draft:
-                draft.write_text(NOTE)
+            write_whole(sign, NOTE)
 
     @property
     def files(self) -> set[str]:
@@ -59,7 +58,9 @@ class Site:
     def part(self, name: str, make: Callable[..., Files], *given: object) -> str:
         """Calls `make(*given)`, unless they and all it read last time are the same. Returns a digest of its files."""
         made, arguments = self._before.get(name), msgspec.json.encode(given)
-        if not (made and made.fingerprint == self._fingerprint(arguments, made.inputs) and self._has(made.files)):
+        if not (
+            made and made.fingerprint == self._fingerprint(arguments, made.inputs) and self._present >= {*made.files}
+        ):
             self._inputs.used = set()
             files = {path: data.encode() if isinstance(data, str) else data for path, data in make(*given).items()}
             for path, data in files.items():
@@ -77,8 +78,7 @@ class Site:
         """For a page that says when it was made. A new time alone does not count as a change."""
         target = self.folder / name
         is_same = name in self._present and MADE_AT.sub("", target.read_text("utf-8")) == MADE_AT.sub("", page)
-        with replacing(target) as draft:
-            draft.write_text(page, "utf-8")
+        write_whole(target, page)
         self._now[name] = Made("", [], [name], "")
         self.n_written += not is_same
 
@@ -95,14 +95,10 @@ class Site:
                 path.unlink(missing_ok=True)
                 self.n_removed += 1
             elif path.read_bytes() != gone.encode():
-                with replacing(path) as draft:
-                    draft.write_bytes(gone.encode())
+                write_whole(path, gone)
                 self.n_removed += 1
         if self.n_written or self._now != self._before:
             write_cached(self._state, msgspec.json.encode(self._now))
-
-    def _has(self, files: Iterable[str]) -> bool:
-        return self._present.issuperset(files)
 
     def _fingerprint(self, arguments: bytes, inputs: list[str]) -> str:
         return digest(self._revision, arguments, [self._inputs.stamp(key) for key in inputs])
@@ -114,6 +110,5 @@ class Site:
         if not self.n_written:
             # After a crash from here on, the record would vouch for files that have changed.
             self._state.unlink(missing_ok=True)
-        with replacing(target) as draft:
-            draft.write_bytes(data)
+        write_whole(target, data)
         self.n_written += 1

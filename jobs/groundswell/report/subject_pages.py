@@ -1,14 +1,14 @@
-"""The page of each event and each collection."""
+"""The page of each event and each collection. Posts and authors are checked in the store, so deletions show at once."""
 
+from datetime import date
 from functools import partial
 
 import polars as pl
 
 from groundswell.lake.posts import AMBIENT
-from groundswell.report import people
 from groundswell.report.activity import Counts, chart
-from groundswell.report.inputs import Inputs, Row, days_between, post_keys
-from groundswell.report.rendering import Renderer
+from groundswell.report.inputs import Inputs, PostKey, Row, days_between, post_keys
+from groundswell.report.rendering import Renderer, post_text
 from groundswell.report.seeds import SeedLists
 from groundswell.report.site import Files, Site
 from groundswell.report.subjects import Subject, event_path
@@ -18,6 +18,9 @@ TYPICAL_POSTS, POSTS_A_WINDOW, TOPICS_SHOWN = 12, 3, 8
 
 Members = list[tuple[int, int, list[str], list[str]]]
 """A collection's steps, each with its number of posts, and the sources and ids of the most noticed."""
+POSTS_SHOWN, VOICES_SHOWN = 6, 6
+# Reposts and quotes of one text differ at their ends.
+COMPARED_CHARACTERS = slice(20, 70)
 
 
 def write_subjects(site: Site, inputs: Inputs, renderer: Renderer, subjects: list[Subject]) -> None:
@@ -65,7 +68,7 @@ def _pages(
     observed, beside = (dict[int, float](sizes), joined) if sizes else (joined, {})
     activity = chart(inputs.grid, observed, beside, has_mean=not sizes)
     topics = _topics(inputs, [event, *subject.merged]) if event else []
-    posts = people.event_posts(inputs, event, post_keys(event)) if event else _member_posts(inputs, members)
+    posts = _event_posts(inputs, event, post_keys(event)) if event else _member_posts(inputs, members)
     seeds = lists.of(name) if name else None
     largest = sorted(topics, key=lambda row: -row["n_posts"])[:TOPICS_SHOWN]
     files: dict[str, str | bytes] = {path: data for path, (_, data) in (seeds.downloads if seeds else {}).items()}
@@ -76,9 +79,9 @@ def _pages(
         chart=activity,
         has_own_posts=bool(sizes),
         topics=sorted(largest, key=lambda row: row["window_start"]),
-        posts=people.samples(posts),
-        story=people.first_report(inputs, event) if event else None,
-        voices=people.voices(inputs, name) if name else [],
+        posts=_samples(posts),
+        story=first_report(inputs, event) if event else None,
+        voices=_voices(inputs, name) if name else [],
         profile=next(iter(inputs.rows("profiles", [name]).to_dicts()), None) if name else None,
         seeds=seeds,
     )
@@ -111,3 +114,32 @@ def _member_posts(inputs: Inputs, members: Members) -> list[Row]:
     days = [day for start in starts for day in days_between(start, start + stride - stride.resolution)]
     found = inputs.posts((key for _, key in chosen), days)
     return [found[key] for _, key in chosen if key in found]
+
+
+def _samples(posts: list[Row]) -> list[Row]:
+    """The first few that are not copies of each other, in time order."""
+    distinct: list[Row] = []
+    for post in posts:
+        text = post_text(post).casefold()
+        if text and not any((text[COMPARED_CHARACTERS] or text) in post_text(other).casefold() for other in distinct):
+            distinct.append(post)
+    return sorted(distinct[:POSTS_SHOWN], key=lambda post: post["created_at"])
+
+
+def _event_posts(inputs: Inputs, event: Row, keys: list[PostKey]) -> list[Row]:
+    found = inputs.posts(keys, days_between(event["onset"], event["last_seen"] + inputs.settings.topics.window))
+    return [found[key] for key in keys if key in found]
+
+
+def first_report(inputs: Inputs, event: Row) -> Row | None:
+    keys = [(event["first_post_source"], event["first_post_id"])] if event["first_post_id"] else []
+    return next(iter(_event_posts(inputs, event, keys)), None)
+
+
+def _voices(inputs: Inputs, collection: str) -> list[Row]:
+    rows = inputs.rows("voices", [collection]).sort("rank").head(VOICES_SHOWN)
+    days: list[date] = rows["first_posted_at"].dt.date().drop_nulls().unique().sort().to_list()
+    is_wanted = pl.col("author").is_in(rows["author"].implode())
+    stored = [inputs.stored_posts(day).filter(is_wanted).select("source", "author").unique() for day in days]
+    present = set(pl.concat(stored).collect().iter_rows()) if stored else set()
+    return [row for row in rows.to_dicts() if (row["source"], row["author"]) in present]

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from groundswell.errors import LakeError
 from groundswell.lake.files import copy
+from groundswell.paths import LakePath
 from groundswell.runtime.publishing import Move
 
 
@@ -14,18 +14,18 @@ from groundswell.runtime.publishing import Move
 class Checkpoints:
     """The one named for a window holds the state after every earlier window."""
 
-    folder: Path
+    folder: LakePath
     prefix: str
     suffix: str
 
-    def file(self, window: int) -> Path:
+    def file(self, window: int) -> LakePath:
         return self.folder / f"{self.prefix}{window}{self.suffix}"
 
-    def all_files(self) -> list[Path]:
+    def all_files(self) -> list[LakePath]:
         """With those of other settings."""
         return sorted(self.folder.glob(f"*{self.suffix}"))
 
-    def window_of(self, path: Path) -> int | None:
+    def window_of(self, path: LakePath) -> int | None:
         number = re.search(rf"(-?\d+){re.escape(self.suffix)}$", path.name)
         return int(number[1]) if number else None
 
@@ -36,14 +36,14 @@ class Checkpoints:
     def latest(self, at_most: int) -> int | None:
         return max(self.up_to(at_most), default=None)
 
-    def restore(self, window: int, sealed: Path, before: int | None = None) -> None:
+    def restore(self, window: int, sealed: LakePath, before: int | None = None) -> None:
         """Adds a seal's state if a replay of window `before` needs it: an earlier one would miss the expired posts."""
         if (latest := self.latest(window if before is None else before)) is None or latest < window:
             if not sealed.exists():
                 raise LakeError(f"{sealed} is missing, and the posts behind it have expired. Restore it from a backup.")
             copy(sealed, self.file(window))
 
-    def replaced(self, kept: Iterable[int], drafts: Mapping[int, Path]) -> list[Move]:
+    def replaced(self, kept: Iterable[int], drafts: Mapping[int, LakePath]) -> list[Move]:
         """All others go first, so that a crash leaves none that is out of date before a new one."""
         others = sorted(set(self.all_files()) - set(map(self.file, kept)))
         return [*map(Move, others), *(Move(self.file(window), draft) for window, draft in drafts.items())]

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 
 import polars as pl
 
 from groundswell.lake.ledger import UNREADABLE
 from groundswell.lake.manifests import Entry, Manifest, checksums_of, versions_of_files
+from groundswell.paths import LakePath
 from groundswell.text.counts import counted
 
 NAMED = 3
@@ -17,7 +17,7 @@ NAMED = 3
 
 @dataclass(frozen=True)
 class Loss:
-    path: Path
+    path: LakePath
     name: str
     """The path, relative to the lake."""
     table: str | None
@@ -26,18 +26,18 @@ class Loss:
     is_missing: bool
 
     @classmethod
-    def of(cls, path: Path, entry: Entry, *, is_missing: bool) -> "Loss":
+    def of(cls, path: LakePath, entry: Entry, *, is_missing: bool) -> "Loss":
         return cls(path, entry["path"], entry["table_name"], entry["day"], is_missing)
 
 
 @dataclass(frozen=True)
 class Findings:
     losses: list[Loss]
-    unlisted: dict[Path, Entry]
+    unlisted: dict[LakePath, Entry]
     """Files that have no entry but can be read, as after an upgrade or a kill. They are taken as they are."""
 
 
-def inspect(manifest: Manifest, files: Iterable[Path]) -> Findings:
+def inspect(manifest: Manifest, files: Iterable[LakePath]) -> Findings:
     versions = versions_of_files(files)
     known, unlisted, losses = manifest.read(), {}, []
     # A copied lake has other times, and is read once.
@@ -59,7 +59,7 @@ def describe(losses: Sequence[Loss], verb: str = "is") -> str:
     return "; ".join(named) + f"; and {counted(len(losses) - NAMED, 'more file')}" * (len(losses) > NAMED)
 
 
-def _is_parquet(path: Path) -> bool:
+def _is_parquet(path: LakePath) -> bool:
     content = path.read_bytes()
     with suppress(*UNREADABLE):
         return bool(pl.read_parquet_schema(content))

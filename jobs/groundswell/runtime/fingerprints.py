@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
-from pathlib import Path
 
 from groundswell.lake import Lake
 from groundswell.lake.contents import versions_by_folder
@@ -13,9 +12,10 @@ from groundswell.lake.manifests import checksums_of, versions_of_files
 from groundswell.lake.results import ResultTable
 from groundswell.lake.seal import read_seal
 from groundswell.lake.streams import Stream
+from groundswell.paths import LakePath
 
 
-def of_files(lake: Lake, table: str) -> dict[Path, str]:
+def of_files(lake: Lake, table: str) -> dict[LakePath, str]:
     """Oldest first. A file whose size and time are as before is not read again."""
     return checksums_of(lake, table, versions_of_files(ResultTable(lake, table).files()))
 
@@ -27,7 +27,7 @@ def by_day(lake: Lake, table: str) -> dict[date, list[str]]:
     return dict(days)
 
 
-def of_posts(stream: Stream, files: Sequence[Path] | None = None) -> dict[date, str]:
+def of_posts(stream: Stream, files: Sequence[LakePath] | None = None) -> dict[date, str]:
     """For each day with posts, of the newest snapshot or of its `files`. An expired day keeps the one it had."""
     stored, seal = StoreTable(stream.posts_lake, "posts"), read_seal(stream.lake)
     files = stored.files() if files is None else files

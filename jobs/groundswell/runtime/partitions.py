@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
-from pathlib import Path
 from typing import ClassVar, Generic, TypeVar
 
 import polars as pl
@@ -16,9 +15,10 @@ from groundswell.hashing import digest
 from groundswell.lake.contracts import contract
 from groundswell.lake.gates import Evidence, evidence
 from groundswell.lake.layout import day_of
-from groundswell.lake.results import ResultTable, write_slice
+from groundswell.lake.results import ResultTable, draft_writer
 from groundswell.lake.seal import Seal, read_seal
 from groundswell.lake.streams import Stream
+from groundswell.paths import LakePath
 from groundswell.runtime.damage import Loss
 from groundswell.runtime.engines import Engine
 from groundswell.runtime.publishing import Computed, Move
@@ -29,6 +29,8 @@ from groundswell.times import DAY, Period, midnight
 
 Output = Mapping[str, pl.DataFrame]
 """One partition's rows for each of the stage's tables."""
+Drafted = tuple[dict[str, Evidence], dict[str, int]]
+"""Of a partition whose files wait in staging: the evidence for each table, and its counts."""
 
 
 @dataclass(frozen=True)
@@ -128,37 +130,54 @@ class PartitionedStage(SerialStage[Plan[Own]]):
         work = [Work(midnight(day), midnight(day) + DAY, None, f"{name}: {why}") for (day, name), why in reasons]
         return work + plan.records.unsettled({key.day for key, _ in reasons})
 
-    def compute(self, plan: Plan[Own], engine: Engine, folder: Path) -> Computed:
-        stream, batches, common = plan.stream, defaultdict(list), self._common_inputs(plan.stream)
-        for each, _ in plan.stale:
-            batches[each.batch].append(each)
-        task, label = partial(self._draft, stream, folder), self.name.capitalize()
-        done = [pair for part in engine.map(task, list(batches.values()), label) for pair in part]
+    def compute(self, plan: Plan[Own], engine: Engine, folder: LakePath) -> Computed:
+        stream, common = plan.stream, self._common_inputs(plan.stream)
+        drafted = self.drafts(stream, [each for each, _ in plan.stale], engine, folder)
+        done = [drafted[each.key] for each, _ in plan.stale]
         changes: dict[Key, Record | None] = dict.fromkeys(plan.gone)
         moves = [Move(ResultTable(stream.lake, table).partition(*key)) for key in plan.gone for table in self.tables]
         n_rows = {}
-        for each, (proofs, counts) in zip((each for batch in batches.values() for each in batch), done, strict=True):
+        for (each, _), (proofs, counts) in zip(plan.stale, done, strict=True):
             changes[each.key], n_rows[each.name] = {**common, **each.inputs, **counts}, proofs[self.tables[0]].n_rows
             for table in self.tables:
-                moves.append(Move(ResultTable(stream.lake, table).partition(*each.key), _file(folder, table, each)))
+                moves.append(
+                    Move(ResultTable(stream.lake, table).partition(*each.key), draft_file(folder, table, each))
+                )
         rows, meanwhile = plan.records.revised(changes, common["settings"])
         summary = f"the gate passed; {self.describe(n_rows)}" if done else "removed what is no longer wanted."
         found = {table: [proofs[table] for proofs, _ in done] for table in self.tables}
         return Computed(stream, folder, rows, found, moves, summary, meanwhile)
 
+    def drafts(self, stream: Stream, stale: Sequence[Own], engine: Engine, folder: LakePath) -> dict[Key, Drafted]:
+        """A stage overrides it to batch by size, or to spend several rounds of tasks on one partition."""
+        batches = defaultdict(list)
+        for each in stale:
+            batches[each.batch].append(each)
+        return self.draft_batches(stream, list(batches.values()), engine, folder)
+
+    def draft_batches(
+        self, stream: Stream, batches: Sequence[Sequence[Own]], engine: Engine, folder: LakePath
+    ) -> dict[Key, Drafted]:
+        done = engine.map(partial(self._draft, stream, folder), batches, self.name.capitalize())
+        return {each.key: own for pair in zip(batches, done, strict=True) for each, own in zip(*pair, strict=True)}
+
     def _common_inputs(self, stream: Stream) -> dict[str, str]:
         return {"settings": digest(self.settings(stream)), "code": str(self.revision)}
 
-    def _draft(
-        self, stream: Stream, folder: Path, batch: Sequence[Own]
-    ) -> list[tuple[dict[str, Evidence], dict[str, int]]]:
+    def _draft(self, stream: Stream, folder: LakePath, batch: Sequence[Own]) -> list[Drafted]:
         """A table with no rows gets an empty file, so that no older day stands for it."""
-        done = []
-        for each, output in zip(batch, self.outputs(stream, batch), strict=True):
-            output = {table: contract(table).conform(output[table]) for table in self.tables}
+
+        def drafted(each: Own, given: Output) -> Drafted:
+            output = {table: contract(table).conform(given[table]) for table in self.tables}
             for table, rows in output.items():
-                write_slice(rows, _file(folder, table, each))
-            done.append(({table: evidence(table, rows) for table, rows in output.items()}, self.counts(output)))
+                write_draft(rows, draft_file(folder, table, each))
+            return {table: evidence(table, rows) for table, rows in output.items()}, self.counts(output)
+
+        with draft_writer() as write_draft:
+            # A loop would hold each output while the next is computed.
+            done = list(map(drafted, batch, outputs := iter(self.outputs(stream, batch))))
+        if len(done) < len(batch) or next(outputs, None) is not None:
+            raise ValueError(f"The stage '{self.name}' must give one output for each partition.")
         return done
 
 
@@ -170,5 +189,5 @@ def _reason(record: Record | None, inputs: Mapping[str, str]) -> str | None:
     return next((f"{name} changed" for name, fingerprint in inputs.items() if record.get(name) != fingerprint), None)
 
 
-def _file(folder: Path, table: str, partition: Partition) -> Path:
+def draft_file(folder: LakePath, table: str, partition: Partition) -> LakePath:
     return folder / f"{table}-{partition.day}-{partition.name}.parquet"

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import partial
-from pathlib import Path
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import polars as pl
@@ -13,22 +12,27 @@ import polars as pl
 from groundswell.errors import GateError
 from groundswell.lake import Lake
 from groundswell.lake.contracts import contract
-from groundswell.lake.files import put_in_place
+from groundswell.lake.files import put_in_place, scan_parquet
 from groundswell.lake.gates import Evidence, check
+from groundswell.lake.layout import day_of
 from groundswell.lake.ledger import Ledger
 from groundswell.lake.manifests import Manifest, checksum_of
-from groundswell.lake.results import day_start, read_slice
+from groundswell.lake.results import read_together
 from groundswell.lake.runs import Run
 from groundswell.lake.streams import Stream
+from groundswell.paths import LakePath
+from groundswell.spooling import packed
+
+LARGEST_HELD_BYTES, BYTES_A_READ = 50_000_000, 4_000_000
 
 
 class Move(NamedTuple):
-    target: Path
-    draft: Path | None = None
+    target: LakePath
+    draft: LakePath | None = None
     """With none, the target is removed."""
 
     @classmethod
-    def of(cls, target: Path, draft: Path) -> "Move":
+    def of(cls, target: LakePath, draft: LakePath) -> "Move":
         """A draft that was never written stands for no rows."""
         return cls(target, draft if draft.exists() else None)
 
@@ -38,7 +42,7 @@ class Computed:
     """A run's results, while they wait in its staging folder."""
 
     stream: Stream
-    folder: Path
+    folder: LakePath
     rows: pl.DataFrame
     """For the ledger: `window_start`, `state`, `input_version`, `store_version`, `settings` and the counts."""
     evidence: Mapping[str, Sequence[Evidence]]
@@ -49,13 +53,25 @@ class Computed:
     starts_anew: bool = False
     """Whether `rows` replace all of the stage's ledger."""
 
-    def read(self, table: str) -> Iterator[pl.DataFrame]:
-        """Each of the table's drafts, as it will read once it is published."""
+    @cached_property
+    def checksums(self) -> dict[LakePath, str]:
+        return secured(self.stream.lake, self.moves)
+
+    def read(self, table: str) -> Iterator[pl.DataFrame | pl.LazyFrame]:
+        """Each of the table's drafts that has rows, as it will read once it is published."""
         terms, folder = contract(table), self.stream.lake.folder("tables", table)
-        for target, draft in self.moves:
-            if draft and folder in target.parents:
-                rows = read_slice(draft)
-                yield terms.conform(rows.with_columns(date=day_start(target)) if terms.is_dated_by_folder else rows)
+        targets = {draft: target for target, draft in self.moves if draft and folder in target.parents}
+        sizes = {draft: draft.stat().st_size for draft in targets}
+        for draft in [draft for draft in targets if sizes[draft] > LARGEST_HELD_BYTES]:
+            large = scan_parquet([draft])
+            large = large.with_columns(date=day_of(targets[draft])) if terms.is_dated_by_folder else large
+            yield large.select(*terms.columns)
+            del sizes[draft]
+        for drafts in packed(sizes, sizes.__getitem__, BYTES_A_READ):
+            rows = read_together(drafts, place="_file")
+            if terms.is_dated_by_folder:
+                rows = rows.with_columns(date=pl.Series(day_of(targets[own]) for own in drafts).gather(rows["_file"]))
+            yield from terms.conform(rows).hstack([rows["_file"]]).partition_by("_file", include_key=False)
 
     def entries(self, stage: str, rows: pl.DataFrame | None) -> pl.DataFrame:
         run = {"stage": stage, "gate": "passed", "run_id": self.folder.name, "computed_at": datetime.now(UTC)}
@@ -69,13 +85,17 @@ def gate(run: Run, computed: Computed, evidence: Mapping[str, Sequence[Evidence]
         run.record(lake, rows)
         Ledger(lake, run.stage).record(rows)
 
-    check_all(lake, evidence, computed.read, computed.entries(run.stage, computed.meanwhile), record)
+    with ThreadPoolExecutor(1) as background:
+        # The disk works while Great Expectations does. A failed sync must not be tried again, since it may then pass.
+        syncing = background.submit(lambda: computed.checksums)
+        check_all(lake, evidence, computed.read, computed.entries(run.stage, computed.meanwhile), record)
+        syncing.result()
 
 
 def check_all(
     lake: Lake,
     evidence: Mapping[str, Sequence[Evidence]],
-    read: Callable[[str], Iterable[pl.DataFrame]],
+    read: Callable[[str], Iterable[pl.DataFrame | pl.LazyFrame]],
     rows: pl.DataFrame,
     record: Callable[[pl.DataFrame], None],
 ) -> None:
@@ -92,14 +112,24 @@ def check_all(
 def publish(run: Run, computed: Computed) -> pl.DataFrame:
     """Returns the ledger's new rows. The caller holds the stage's lease."""
     meanwhile, rows = (computed.entries(run.stage, own) for own in (computed.meanwhile, None))
-    swap(computed.stream.lake, run, computed.moves, meanwhile, rows, starts_anew=computed.starts_anew)
+    lake = computed.stream.lake
+    swap(lake, run, computed.moves, computed.checksums, meanwhile, rows, starts_anew=computed.starts_anew)
     return rows
+
+
+def secured(lake: Lake, moves: Sequence[Move]) -> dict[LakePath, str]:
+    """Makes the drafts durable. Returns the checksum that each of their targets will have."""
+    drafts = {target: draft for target, draft in moves if draft}
+    lake.store.make_durable(list(drafts.values()))
+    with ThreadPoolExecutor() as pool:
+        return dict(zip(drafts, pool.map(checksum_of, drafts.values()), strict=True))
 
 
 def swap(
     lake: Lake,
     run: Run,
     moves: Sequence[Move],
+    checksums: Mapping[LakePath, str],
     meanwhile: pl.DataFrame,
     rows: pl.DataFrame,
     *,
@@ -110,9 +140,6 @@ def swap(
     So a crash leaves them pending, and does not look like damage.
     """
     ledger, manifest = Ledger(lake, run.stage), Manifest(lake, run.stage)
-    drafts = {target: draft for target, draft in moves if draft}
-    with ThreadPoolExecutor() as pool:
-        checksums = dict(zip(drafts, pool.map(checksum_of, drafts.values()), strict=True))
     run.record(lake, rows)
     ledger.record(meanwhile.with_columns(state=pl.lit("interrupted")))
     manifest.update({move.target: None for move in moves})

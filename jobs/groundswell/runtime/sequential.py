@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
-from pathlib import Path
 
 import polars as pl
 
@@ -14,6 +13,7 @@ from groundswell.lake.ledger import Ledger
 from groundswell.lake.seal import Seal, read_seal, seal_folder
 from groundswell.lake.streams import Stream
 from groundswell.lake.timeline import Timeline
+from groundswell.paths import LakePath
 from groundswell.runtime.checkpoints import Checkpoints
 from groundswell.runtime.damage import Loss
 from groundswell.runtime.records import CHANGED, NEW, why_outdated
@@ -115,6 +115,9 @@ class SequentialStage(SerialStage[Plan]):
     def checkpoints(self, lake: Lake) -> Checkpoints:
         """Only their folder and suffix matter here."""
 
+    def can_share(self, stream: Stream) -> bool:
+        return True
+
     def work(self, plan: Plan) -> list[Work]:
         """At most one entry, since all that follows a change is computed again."""
         if plan.first is None:
@@ -123,7 +126,7 @@ class SequentialStage(SerialStage[Plan]):
         start, end = windows["window_start"][0], windows["window_start"][-1] + plan.timeline.grid.stride
         return [Work(start, end, int(windows["n_posts"].sum()), windows["reason"][0])]
 
-    def files(self, stream: Stream) -> list[Path]:
+    def files(self, stream: Stream) -> list[LakePath]:
         sealed = seal_folder(stream.lake).glob(f"*.{self.name}")
         return [*super().files(stream), *self.checkpoints(stream.lake).all_files(), *sealed]
 

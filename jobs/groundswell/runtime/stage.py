@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 from typing import ClassVar, Generic, TypeVar
 
 import polars as pl
@@ -20,6 +19,7 @@ from groundswell.lake.runs import Run
 from groundswell.lake.seal import Seal, read_seal
 from groundswell.lake.streams import Prefixes, Stream
 from groundswell.lake.timings import timed
+from groundswell.paths import LakePath
 from groundswell.runtime import damage, publishing
 from groundswell.runtime.damage import Loss
 from groundswell.runtime.engines import Engine
@@ -92,7 +92,7 @@ class Stage(ABC, Generic[Plan, Staged]):
         return "nothing to compute."
 
     @abstractmethod
-    def compute(self, plan: Plan, engine: Engine, folder: Path) -> Staged:
+    def compute(self, plan: Plan, engine: Engine, folder: LakePath) -> Staged:
         """Leaves its results in `folder`."""
 
     @abstractmethod
@@ -101,10 +101,14 @@ class Stage(ABC, Generic[Plan, Staged]):
     @abstractmethod
     def publish(self, staged: Staged, engine: Engine) -> Result: ...
 
+    def can_share(self, stream: Stream) -> bool:
+        """Whether it may run beside another stage that says so too."""
+        return False
+
     def check_settings(self, stream: Stream) -> None:
         """Raises if it could not run with them. It is asked before they are pinned."""
 
-    def files(self, stream: Stream) -> list[Path]:
+    def files(self, stream: Stream) -> list[LakePath]:
         """All that it has published, as they are listed now."""
         return [path for table in self.tables for path in table_files(stream.lake, table)]
 

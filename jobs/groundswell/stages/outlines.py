@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from groundswell.config.added_stages import added_stages
+from groundswell.config.plugins import added_stages
 from groundswell.errors import GroundswellError, SettingsError
 from groundswell.stages.registry import known_names, stage, stage_names
 

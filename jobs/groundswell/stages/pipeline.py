@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -14,7 +15,8 @@ from groundswell.lake.query.tables import open_for_reading
 from groundswell.lake.streams import Stream, read_pin
 from groundswell.runtime.damage import Loss
 from groundswell.runtime.engines import Engine, open_engine
-from groundswell.runtime.stage import Work, work_of_losses
+from groundswell.runtime.side_by_side import side_by_side
+from groundswell.runtime.stage import Result, Work, work_of_losses
 from groundswell.stages.registry import FIRST, stage, stage_names
 from groundswell.times import ALL_TIME, EPOCH, Period
 
@@ -69,6 +71,9 @@ class Request:
         is_forced = self.force and (name in self.only or not self.only)
         return replace(stream, forced=self.period) if is_forced else stream
 
+    def run_stage(self, name: str, stream: Stream, engine: Engine) -> Result:
+        return stage(name).run(self.for_stage(name, stream), self.period_of(name, stream), engine)
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -94,20 +99,33 @@ def run(
     if files:
         from groundswell.ingest import ingest
 
+        stage_names(request.only)  # Imports them, while the gate is still loading.
         if Lake.exists(request.settings):
             request.stream()  # Settings that would be refused are refused before anything is stored.
         say(ingest(files, request.settings, mapping=mapping, engine=engine).describe())
     open_for_reading(request.settings)
     stream, windows = request.stream(), None
     refused = request.refused(stream)
-    for name in request.stages(stream):
-        if name not in refused:
-            result = stage(name).run(request.for_stage(name, stream), request.period_of(name, stream), engine)
-            windows = result.rows if name == FIRST else windows
+    for names in _in_steps([name for name in request.stages(stream) if name not in refused], stream):
+        for result in side_by_side([partial(request.run_stage, name, stream) for name in names], engine):
+            windows = result.rows if names == [FIRST] else windows
             say(result.summary)
     if refusal := stream.refusal(tuple(prefix for name in refused for prefix in stage(name).pinned)):
         raise SettingsError(f"These stages did not run: {', '.join(refused)}. {refusal}")
     return Outcome(stream, windows)
+
+
+def _in_steps(names: Sequence[str], stream: Stream) -> list[list[str]]:
+    """The stages of one step run side by side."""
+    steps = list[list[str]]()
+    for name in names:
+        step = steps[-1] if steps else []
+        can_share = stream.settings.engine.workers != 1 and all(stage(own).can_share(stream) for own in [*step, name])
+        if step and can_share and not set(step) & set(stage(name).needs):
+            step.append(name)
+        else:
+            steps.append([name])
+    return steps
 
 
 def advance(name: str, stream: Stream, period: Period, engine: Engine) -> str:

@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from groundswell.config.added_stages import added_stages, import_added
+from groundswell.config.plugins import added_stages, import_added
 from groundswell.errors import SettingsError, suggestion
 
 if TYPE_CHECKING:

@@ -7,12 +7,12 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import IO
 
 from warcio.statusandheaders import StatusAndHeadersParser
 
 from groundswell.errors import InputError
+from groundswell.paths import LakePath
 from groundswell.warc.bodies import BodyError, BodyTooLargeError, dechunked, decompressed
 from groundswell.warc.bombs import open_zip
 from groundswell.warc.members import Members
@@ -61,7 +61,7 @@ class Record:
         return decompressed(payload, self.headers.get("content-encoding", ""), self.limit)
 
 
-def read_archive(path: Path, limit: int = LARGEST_BODY) -> Iterator[Record]:
+def read_archive(path: LakePath, limit: int = LARGEST_BODY) -> Iterator[Record]:
     with path.open("rb") as file:
         yield from read_records(file, str(path), limit)
 

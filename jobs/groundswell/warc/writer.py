@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from typing import IO, Any
 from uuid import uuid4
 
@@ -18,6 +17,7 @@ from warcio.warcwriter import WARCWriter
 
 from groundswell.errors import LakeError
 from groundswell.lake.store import store_of
+from groundswell.paths import LakePath
 from groundswell.times import EPOCH
 from groundswell.warc.bodies import GZIP_MAGIC, GZIP_WINDOW
 
@@ -72,7 +72,7 @@ class WarcWriter:
     An object on S3 cannot grow. There a file is written locally, and `flush` stores it and ends it.
     """
 
-    def __init__(self, root: Path, folder: Path, file_bytes: int, software: str) -> None:
+    def __init__(self, root: LakePath, folder: LakePath, file_bytes: int, software: str) -> None:
         self._root, self._folder, self._file_bytes, self._software = root, folder, file_bytes, software
         self._file: IO[bytes] | None = None
         self._store, self._name = store_of(root), ""
@@ -139,7 +139,7 @@ class WarcWriter:
         return file
 
 
-def is_older(path: Path, age: timedelta, now: datetime) -> bool:
+def is_older(path: LakePath, age: timedelta, now: datetime) -> bool:
     """By the time in the name of one of `OWN_FILES`, which copying a lake does not change."""
     return path.name < f"{now - min(age, now - EPOCH):{NAME_TIME}}"
 

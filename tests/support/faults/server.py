@@ -37,10 +37,10 @@ def shorten_gates():
 def warm():
     from numba.core.registry import cpu_target
 
+    from groundswell import validator
     from groundswell.lake import contracts
-    from groundswell.lake.gates import suite
 
-    suite._batch_definition() if "--whole-gates" in sys.argv else shorten_gates()
+    validator.batch_definition() if "--whole-gates" in sys.argv else shorten_gates()
     for name in LOADED_LATE:
         import_module(name)
     import_module("groundswell.stages.registry").stage_names()

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from groundswell.app.api.results import CapturedResult, CrawlResult, MaintenanceResult, ProfileResult, RunResult
 from groundswell.config import load_settings
-from groundswell.curation.findings.interests import by_interest
+from groundswell.curation.findings.highlights import by_interest
 from groundswell.curation.findings.outcomes import events_during, read_outcomes
 from groundswell.errors import SettingsError
 from groundswell.lake.contracts import contract
@@ -270,7 +270,7 @@ class Groundswell:
 
     def check_seeds(self, night: date | str | None = None) -> str:
         """Fetches exported seeds again, and looks the night's up in the configured archives. Returns a summary."""
-        from groundswell.curation.archives.checking import check_seeds
+        from groundswell.curation.archives.rechecks import check_seeds
 
         return check_seeds(self.settings, night)
 

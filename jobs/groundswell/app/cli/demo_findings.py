@@ -25,7 +25,7 @@ TOPICS_SHOWN, VOICES_SHOWN, SEEDS_SHOWN, URL_CHARACTERS = 5, 3, 3, 36
 
 
 def print_findings(settings: Settings) -> None:
-    stream, lake = Stream.open(settings), settings.lake.path
+    stream, lake = Stream.open(settings), Path(settings.lake.path)
     seeds = pl.concat(read_current(stream.lake, "seeds"))
     voices = pl.concat(read_current(stream.lake, "voices"))
     events = read_outcomes(stream).filter(pl.col("outcome") != MERGED)
@@ -71,7 +71,7 @@ def _seeds(seeds: pl.DataFrame) -> Iterator[str]:
 def _voices(voices: pl.DataFrame) -> Iterator[str]:
     for voice in voices.head(VOICES_SHOWN).to_dicts():
         posts = counted(voice["n_posts"], "post")
-        yield f"{voice['rank']}. {_handle(voice['author'])} ({posts}, score {voice['score']:.2f})"
+        yield f"{voice['rank']}. {_handle(voice['author'])} ({posts}, score {voice['score']:.2g})"
 
 
 def _tracked(stream: Stream, seeds: pl.DataFrame) -> Iterator[str]:

@@ -23,7 +23,7 @@ def execute(args: Namespace) -> None:
 
     settings = settings_from(args)
     if args.check:
-        from groundswell.curation.archives.checking import check_seeds
+        from groundswell.curation.archives.rechecks import check_seeds
 
         if args.rebuild is not None:
             raise SettingsError("A rebuild uses only the saved matrix, so it takes no --check.")

@@ -1,4 +1,4 @@
-"""Writes a short, commented groundswell.toml, and tries each source that it names."""
+"""Write a short, commented groundswell.toml, and try each source that it names."""
 
 import json
 import os
@@ -147,7 +147,7 @@ def _lasting(lake: str) -> str:
 
 
 def _sources(args: Namespace) -> dict[str, Table]:
-    from groundswell.sources.feed.opml import feed_urls
+    from groundswell.sources.feed.discovery import feed_urls
 
     tags = list(dict.fromkeys(tag for given in args.hashtag for tag in re.findall(r"[^\s,#]+", given)))
     mastodon: Table = {"hashtags": tags} if tags else {}

@@ -11,6 +11,7 @@ from importlib import import_module
 from groundswell.app.cli.options import add_settings_options
 from groundswell.collector import collect_seldom
 from groundswell.errors import GroundswellError
+from groundswell.validator_host import host
 
 COMMANDS = (
     "init",
@@ -44,6 +45,9 @@ COMMANDS = (
     "entities",
     "demo",
 )
+# The gate is what these would wait for longest, so it loads while they do.
+GATED = ("run", "ingest", "validate", "export", "captured", "crawl", "collect", "report", "forget")
+GATED_ACTIONS = {"review": {"accept", "reject", "pin", "block", "undo", "import"}, "refind": {"--save"}}
 INTERRUPTED = 130
 
 
@@ -62,6 +66,11 @@ def build_parser() -> ArgumentParser:
 def program() -> int:
     """`main`, for a process of its own."""
     collect_seldom()
+    host.is_beside = True
+    name, words = "".join(sys.argv[1:2]), set(sys.argv[2:])
+    is_gated = name in GATED or words.intersection(GATED_ACTIONS.get(name, ()))
+    if is_gated and not words & {"-h", "--help", "--dry-run", "--list"}:
+        host.warm_up()
     status = main()
     gc.freeze()
     return status

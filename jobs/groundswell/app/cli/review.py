@@ -62,13 +62,19 @@ def execute(args: Namespace) -> None:
         raise SettingsError(f"Write: groundswell review {action} {takes}".rstrip())
     if action == "held":
         rows = review.held(settings, collection=name, top=args.top)
-        print_rows(rows.drop("reasons") if args.format == "table" else rows, args.format)
+        if rows.is_empty() and args.format == "table":
+            say("No seed is held for review. `groundswell review --top 20` lists each collection's best.")
+        else:
+            print_rows(rows.drop("reasons") if args.format == "table" else rows, args.format)
     elif action == "decisions":
         print_rows(review.decisions(settings, collection=name), args.format)
     elif action == "sheet":
         n_rows = review.write_sheet(settings, targets[0], collection=name, top=args.top)
         say(f"Wrote {counted(n_rows, 'seed')} to {targets[0]}.")
-        say("Fill in its decision column, then give it to `groundswell review import`.")
+        if n_rows:
+            say("Fill in its decision column, then give it to `groundswell review import`.")
+        elif not args.top:
+            say("No seed is held for review. Add `--top 50` for each collection's best.")
     elif action == "history":
         rows = review.history(settings, targets, collection=name, as_domain=args.domain)
         print_rows(rows.drop("decided_at", "kind") if args.format == "table" else rows, args.format)

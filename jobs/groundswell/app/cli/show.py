@@ -88,7 +88,7 @@ def execute(args: Namespace) -> None:
         facts = collection_facts(read_table(lake, "collections"), settings.remit)
         parts = (part.with_columns(seeds_outside(part, facts, settings.remit)) for part in parts)
     if args.interest:
-        from groundswell.curation.findings.interests import by_interest
+        from groundswell.curation.findings.highlights import by_interest
 
         parts = by_interest(settings, args.table, parts, args.interest)
     if is_brief and (brief := BRIEF_COLUMNS.get(args.table)):

@@ -1,4 +1,4 @@
-"""Shows each source's state, last success, lag, volume and errors, and what the gates have stopped."""
+"""Show each source's state, last success, lag, volume and errors, and what the gates have stopped."""
 
 import sys
 from argparse import ArgumentParser, Namespace

@@ -49,6 +49,7 @@ def print_outcome(outcome: Outcome, request: Request, form: str) -> None:
         return
     events = events_during(read_outcomes(stream), period)
     leading, others = events.filter(IS_LEADING), events.filter(~IS_LEADING)
+    open_now = read_table(stream.lake, "collections").filter(state="open")
     if leading.height:
         _print("Collections (UTC)", _collections(stream, leading, period.start))
     else:
@@ -59,8 +60,9 @@ def print_outcome(outcome: Outcome, request: Request, form: str) -> None:
         elif windows["n_posts"].sum() and others.is_empty():
             say(_why_no_topics(stream.settings, windows))
         if "events" in request.stages(stream):
-            n_open = read_table(stream.lake, "collections").filter(state="open").height
-            say(f"\nNo event in these windows earned a collection. Open now: {counted(n_open, 'collection')}.")
+            say(f"\nNo event in these windows earned a collection. Open now: {counted(open_now.height, 'collection')}.")
+    if "collections" in request.stages(stream) and (own := open_now.filter(pl.col("event_id").is_null())).height:
+        _print("Opened by hand", _opened_by_hand(own))
     if others.height:
         _print("Also listed, with no collection", _others(others))
         say("\n`groundswell show events` and the report give each event's reason.")
@@ -100,6 +102,12 @@ def _collections(stream: Stream, events: pl.DataFrame, start: datetime | None) -
             yield Text(f"    {event['report']}")
     if n_left := events.height - shown.height:
         yield Text(f"And {n_left:,} weaker. `groundswell show collections --format csv` prints them all.")
+
+
+def _opened_by_hand(collections: pl.DataFrame) -> Iterator[Text]:
+    for row in collections.sort("collection").head(LISTED_COLLECTIONS).to_dicts():
+        counts = f"  {counted(row['n_posts'], 'post')}, {counted(row['n_candidates'], 'candidate link')}"
+        yield Text.assemble((row["collection"], "bold"), (counts, "dim"))
 
 
 def _others(events: pl.DataFrame) -> Iterator[Text]:

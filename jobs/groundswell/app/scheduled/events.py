@@ -4,19 +4,17 @@ from datetime import datetime
 
 import polars as pl
 
+from groundswell.app.scheduled.running import advance
 from groundswell.config import load_settings
 from groundswell.lake.ledger import Ledger
 from groundswell.lake.streams import Stream
-from groundswell.runtime.engines import open_engine
-from groundswell.stages.pipeline import advance
 from groundswell.stages.stories.plan import plan_stories
 from groundswell.times import ALL_TIME, Period
 
 
 def follow_topics(name: str) -> str:
     """Advances a sequential stage as far as topics reach, since a run that an asset triggers has no interval."""
-    settings = load_settings()
-    stream = Stream.open(settings)
+    stream = Stream.open(load_settings())
     topics = Ledger(stream.lake, "topics").read()
     if topics.is_empty():
         return "No topics have been published yet."
@@ -24,8 +22,7 @@ def follow_topics(name: str) -> str:
     # Events replay whatever has changed, and take no notice of a start.
     revised = _first_revised(stream, topics) if name == "stories" else None
     period = Period(revised or last, last + stream.settings.topics.stride)
-    # One window follows another, so a Spark session would cost more to start than it could save.
-    return advance(name, stream, period, open_engine("local", settings))
+    return advance(name, stream, period)
 
 
 def _first_revised(stream: Stream, topics: pl.DataFrame) -> datetime | None:

@@ -6,22 +6,23 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 from pydantic import BaseModel
 
+from groundswell.app.scheduled.running import engine_for
 from groundswell.config import Settings, load_settings
 from groundswell.errors import GateError
 from groundswell.lake import Lake
 from groundswell.lake.files import discard
 from groundswell.lake.streams import Stream
-from groundswell.runtime.engines import Engine, open_engine
+from groundswell.runtime.engines import Engine
 from groundswell.stages.pipeline import Request
 from groundswell.stages.topics.holding import describe_held, held_windows, raise_if_held
 from groundswell.stages.topics.plan import Plan
 from groundswell.stages.topics.stage import STAGE as TOPICS
 from groundswell.stages.topics.staged import Staged
 from groundswell.text.counts import counted
-from groundswell.times import Period, TimeLike
+from groundswell.times import Period
 
-# Results are far smaller than posts. Up to this size, a worker is done with them before a Spark session has started.
-LOCAL_RESULT_ROWS = 20_000_000
+# To gate and publish so many pairs takes about as long as to count one post.
+PAIRS_A_POST = 40
 RANGES_LOGGED = 20
 RUN_FILE = "run.json"
 log = logging.getLogger(__name__)
@@ -40,10 +41,6 @@ def compute_hour(start: datetime | None, end: datetime | None) -> str:
     stream, period = Stream.open(load_settings()), Period.of(start, end)
     _prepare(stream)
     return _compute(stream, period, TOPICS.plan_with_late(stream, period, stream.settings.schedule.lateness))
-
-
-def compute_range(start: TimeLike, end: TimeLike) -> str:
-    return compute_request(Request(load_settings(), Period.of(start or None, end or None)))
 
 
 def compute_request(request: Request) -> str:
@@ -91,7 +88,7 @@ def _compute(stream: Stream, period: Period, plan: Plan) -> str:
     log.info("Topics: %s to compute.", counted(plan.pending.height, "window"))
     folder = stream.lake.new_staging()
     try:
-        TOPICS.compute(plan, open_engine(stream.settings.schedule.engine, stream.settings), folder)
+        TOPICS.compute(plan, engine_for(sum(each.n_posts or 0 for each in work), stream.settings), folder)
         (folder / RUN_FILE).write_bytes(Run(stream=stream.lake.stream, period=period).model_dump_json().encode())
     except BaseException:
         discard(folder)
@@ -111,5 +108,4 @@ def _staged(run_id: str) -> tuple[Settings, Period, Staged]:
 
 
 def _engine_for(staged: Staged, settings: Settings) -> Engine:
-    is_large = staged.ledger["n_pairs"].sum() > LOCAL_RESULT_ROWS
-    return open_engine(settings.schedule.engine if is_large else "local", settings)
+    return engine_for(int(staged.ledger["n_pairs"].sum()) // PAIRS_A_POST, settings)

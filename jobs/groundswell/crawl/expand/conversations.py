@@ -3,6 +3,7 @@
 from datetime import datetime
 from functools import partial
 
+import numpy as np
 import polars as pl
 
 from groundswell.config import Settings
@@ -76,8 +77,9 @@ def _thread(request_log: RequestLog, request: RequestKey) -> int:
     limit = request_log.settings.collections.max_posts
     posts = Lookup(request_log.settings, request.service).thread(request.target, limit=limit)
     if request.kind == "thread":
-        is_target = (posts["id"] == request.target).to_numpy()
-        found = posts.filter(with_replies(is_target, parent_rows(posts)) & ~is_target).head(limit)
+        target, parents = np.flatnonzero(posts["id"] == request.target), parent_rows(posts)
+        thread = with_replies(target, lambda rows: np.flatnonzero(np.isin(parents, rows)))
+        found = posts[np.setdiff1d(thread, target)].head(limit)
     else:
         short_id = request.target.rpartition("/")[2]
         found = posts.filter(pl.col("id").str.extract(r"([^/]+)$") == short_id)

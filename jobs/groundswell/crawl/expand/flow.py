@@ -1,25 +1,31 @@
-"""One round of fetching for the open collections. Each step works from the tables as the step before left them."""
+"""What `crawl` does after polling: a round of fetching for the open collections, and then for their voices.
+
+Each step works from the tables as the step before left them.
+"""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from groundswell.config import Settings
+from groundswell.crawl import crawl
 from groundswell.crawl.expand import conversations
 from groundswell.crawl.expand.listings import read_listings
 from groundswell.crawl.expand.request_log import RequestLog
 from groundswell.crawl.expand.resolving import resolve
 from groundswell.crawl.locks import lease_if_free
 from groundswell.crawl.loop import run
+from groundswell.crawl.tracking.flow import follow_voices
 from groundswell.crawl.tracking.summary import Voices
 from groundswell.lake import Lake
+from groundswell.lake.contracts import contract
 from groundswell.lake.results import read_results
 from groundswell.lake.streams import Stream
 from groundswell.runtime.engines import LocalEngine
 from groundswell.stages import pipeline
-from groundswell.stages.collections.method.opening import end_of
-from groundswell.stages.collections.openings import following_events
+from groundswell.stages.collections.openings import open_collections
 from groundswell.stages.collections.state import slice_files
 from groundswell.text.counts import counted
 from groundswell.times import ALL_TIME
@@ -57,7 +63,7 @@ class Expanded:
 
 
 def has_open_collections(settings: Settings) -> bool:
-    return Lake.exists(settings) and not all(map(end_of, following_events(Stream.as_pinned(settings), saves=False)))
+    return Lake.exists(settings) and bool(open_collections(Stream.as_pinned(settings)))
 
 
 def expand(settings: Settings) -> Expanded:
@@ -75,7 +81,7 @@ def fetch_links_of_voices(settings: Settings) -> Counter[str]:
     with lease_if_free(stream.lake, LEASE) as is_free:
         if not is_free:
             return Counter()
-        names = [row["collection"] for row in following_events(stream, saves=False) if not end_of(row)]
+        names = [row["collection"] for row in open_collections(stream)]
         lists = [_current(stream.lake, name).filter(pl.col("origins").list.contains("voice")) for name in names]
         links, _ = run(resolve(RequestLog(stream.settings, stream.lake), lists))
         if links:
@@ -85,7 +91,7 @@ def fetch_links_of_voices(settings: Settings) -> Counter[str]:
 
 def _expand(stream: Stream) -> Expanded:
     lake, engine = stream.lake, LocalEngine(stream.settings.engine.workers)
-    collections = [row for row in following_events(stream, saves=True) if not end_of(row)]
+    collections = open_collections(stream, saves=True)
     names, request_log = [row["collection"] for row in collections], RequestLog(stream.settings, lake)
     for collection in collections:
         if collection["query"]:
@@ -103,3 +109,20 @@ def _expand(stream: Stream) -> Expanded:
 
 def _current(lake: Lake, name: str) -> pl.DataFrame:
     return read_results("candidates", slice_files(lake, "candidates", name)[-1:]).drop("page_text", "text")
+
+
+def poll_and_expand(
+    settings: Settings, sources: Sequence[str] | None, on_polls: Callable[[pl.DataFrame], object] = lambda _: None
+) -> tuple[pl.DataFrame, Expanded]:
+    """Named `sources` are only polled. `on_polls` gets the rows of `polls` at once, since expanding takes minutes."""
+    # Open collections have links to fetch even when there is no source to poll.
+    only_expands = not sources and not settings.crawl.sources and has_open_collections(settings)
+    polls = contract("polls").empty() if only_expands else crawl(settings, sources or None)
+    on_polls(polls)
+    return polls, Expanded() if sources else _with_voices(settings, expand(settings))
+
+
+def _with_voices(settings: Settings, expanded: Expanded) -> Expanded:
+    voices = follow_voices(settings)
+    links = fetch_links_of_voices(settings) if voices.n_requests or voices.swap.n_added else Counter()
+    return replace(expanded, voices=voices, links=expanded.links + links)

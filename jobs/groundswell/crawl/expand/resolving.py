@@ -73,7 +73,7 @@ async def resolve(request_log: RequestLog, lists: Sequence[pl.DataFrame]) -> tup
             if not request_log.has_time:
                 break
             judged = await _with_canonicals(
-                visitor, await _judged(visitor, [url for url in batch if url_key(url) not in settled])
+                visitor, await judged_links(visitor, [url for url in batch if url_key(url) not in settled])
             )
             judged = {link: pair for link, pair in judged.items() if pair[0].reason != OUT_OF_TIME}
             counts.update(verdict.state for verdict, _ in judged.values())
@@ -99,7 +99,7 @@ def _batches(links: list[str]) -> Iterator[list[str]]:
         links = later
 
 
-async def _judged(visitor: Visitor, links: list[str]) -> Judged:
+async def judged_links(visitor: Visitor, links: list[str]) -> Judged:
     visits = await visitor.visit(links)
     unknown = await visitor.unknown_pages(visit.url for visit in visits.values() if needs_probe(visit))
     return {link: (judge(visit, unknown.get(visit.url)), visit) for link, visit in visits.items()}
@@ -109,7 +109,7 @@ async def _with_canonicals(visitor: Visitor, judged: Judged) -> Judged:
     """A canonical link is believed only once its page has been seen to be the same article."""
     live = {verdict.url: (verdict, visit) for verdict, visit in judged.values() if verdict.state == "alive"}
     claims = {url: claim for url, (_, visit) in live.items() if (claim := claimed_canonical(visit))}
-    seen = live | await _judged(visitor, sorted(set(claims.values()) - live.keys()))
+    seen = live | await judged_links(visitor, sorted(set(claims.values()) - live.keys()))
     moves = {
         url: seen[claim]
         for url, claim in claims.items()

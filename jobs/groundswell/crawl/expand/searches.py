@@ -14,8 +14,8 @@ from groundswell.lake.delta import StoreTable
 from groundswell.lake.streams import Stream
 from groundswell.net import Client, FetchError
 from groundswell.sources.base import SourceError
-from groundswell.stages.collections.method.opening import Row, end_of
-from groundswell.stages.collections.openings import following_events
+from groundswell.stages.collections.method.opening import Row
+from groundswell.stages.collections.openings import open_collections
 from groundswell.stages.refind.method.sightings import RESULTS_A_PAGE, SEARCH
 from groundswell.text.counts import counted
 from groundswell.text.queries.query import phrases
@@ -56,8 +56,8 @@ def _due(stream: Stream, today: date) -> Searches:
     stored = StoreTable(stream.lake, TABLE).scan().filter(pl.col("date") == today)
     done = set(stored.select("collection", *SEARCH).unique().collect().rows())
     due: Searches = {}
-    for opening in following_events(stream, saves=False):
-        for query in [] if end_of(opening) else phrases(opening["query"] or ""):
+    for opening in open_collections(stream):
+        for query in phrases(opening["query"] or ""):
             for vertical in stream.settings.refind.verticals:
                 if (opening["collection"], query, vertical) not in done:
                     due.setdefault((query, vertical), []).append(opening["collection"])

@@ -13,11 +13,12 @@ from groundswell.lake import Lake
 from groundswell.lake.forgotten import Forgotten
 from groundswell.net import Client, FetchError, RefusedError, Request, Response, Validators
 from groundswell.net.errors import TransientError
-from groundswell.net.secrets import MASK, redacted
+from groundswell.net.secrets import MASK
 from groundswell.pages import fetch_pages, read_content
 from groundswell.pages.fetching import ACCEPT
 from groundswell.pages.markup import linked_accounts, refresh_url
 from groundswell.pages.reading import HTML
+from groundswell.pages.rows import page_name
 from groundswell.stages.collections.links.verdicts import FORGOTTEN
 from groundswell.stages.collections.links.visits import Visit
 from groundswell.text.urls.web import web_url
@@ -110,10 +111,6 @@ class Visitor(Client):
 
 def front_page(url: str) -> str:
     return web_url("/", url) or url
-
-
-def page_name(url: str) -> str:
-    return redacted(web_url(url) or url, "page")
 
 
 def _hops(link: str, shown: list[str]) -> tuple[str, ...]:

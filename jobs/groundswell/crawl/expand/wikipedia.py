@@ -12,12 +12,14 @@ from urllib.parse import urlsplit
 import polars as pl
 
 from groundswell.config.net import NetSettings
-from groundswell.crawl.expand.references import references
 from groundswell.net import Client, FetchError, Request, ThrottledError
+from groundswell.pages.content import tidied
+from groundswell.pages.reading import parse_html
 from groundswell.sources.base import json_of
 from groundswell.stages.collections.method.matching import share_in
 from groundswell.stages.collections.method.opening import Row
 from groundswell.text.queries.query import phrases
+from groundswell.text.urls.web import web_url
 
 MAXLAG_SECONDS, LARGEST_PAGE = 5, 500
 NAMED_FROM = 0.6
@@ -26,6 +28,12 @@ WIKIMEDIA = re.compile(r"(?:^|\.)(?:wik(?:ipedia|inews|imedia|idata|isource|ivoy
 REQUESTS_A_MINUTE, ANONYMOUS_REQUESTS_A_MINUTE = 200, 10
 CONTACT = re.compile(r"\S@\S+\.\S|https?://\S")
 log = logging.getLogger(__name__)
+# Citation templates add links to a saved copy and to catalogue entries beside the source itself.
+SAVED_COPY = re.compile(
+    r"https?://(?:web\.archive\.org/web|archive\.(?:today|is|ph)|(?:www\.)?webcitation\.org|ghostarchive\.org)/"
+)
+CATALOGUE = re.compile(r"https?://(?:[\w-]+\.)*(?:worldcat\.org|wikipedia\.org|wikidata\.org|portal\.issn\.org)/")
+LONGEST_NOTE = 300
 
 
 @dataclass(frozen=True)
@@ -103,3 +111,19 @@ def _delay(api: str, settings: NetSettings) -> float | None:
 @cache
 def _ask_for_contact() -> None:
     log.warning("Wikipedia allows only 10 requests a minute. Set net.contact to an email address or URL to get 200.")
+
+
+def references(html: str) -> dict[str, str]:
+    """Each cited link, in order, with the words of its note. Other external links are not references."""
+    found: dict[str, str] = {}
+    for note in parse_html(html.encode(), "text/html; charset=utf-8").iter("li"):
+        if note.get("id", "").startswith("cite_note-"):
+            anchors = (anchor for anchor in note.iter("a") if "external" in anchor.get("class", "").split())
+            links = [link for anchor in anchors if (link := web_url(anchor.get("href", ""), "https://wiki.invalid/"))]
+            links = [link for link in links if not CATALOGUE.match(link)]
+            body = next((span for span in note.iter("span") if "reference-text" in span.get("class", "")), note)
+            for style in body.iter("style"):
+                style.text = None
+            for link in [link for link in links if not SAVED_COPY.match(link)] or links:
+                found.setdefault(link, tidied("".join(map(str, body.itertext())))[:LONGEST_NOTE])
+    return found

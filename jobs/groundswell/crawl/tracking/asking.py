@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from groundswell.config import Settings
-from groundswell.crawl.catalog import source_class
+from groundswell.crawl.catalog import source_of
 from groundswell.crawl.lookups import Answer, Session
 from groundswell.crawl.loop import Paginator, run
 from groundswell.crawl.polling import LONGEST_THROTTLE
@@ -60,7 +60,7 @@ def ask(settings: Settings, lake: Lake, questions: Iterable[Question], via: str,
 
     async def serve(name: str, writing: asyncio.Lock) -> None:
         options = settings.crawl.sources[name]
-        client, source = MeteredClient(settings.net, lake, quota), source_class(options.type)(options)
+        client, source = MeteredClient(settings.net, lake, quota), source_of(options)
         async with client, Session.open(Paginator(client, lake, name), source, writing) as session:
             await _AuthorFetcher(settings, session, client, via, quota, counts, writing).run(queues[name])
 

@@ -1,6 +1,8 @@
 """One round for the open collections: fetch the likeliest authors, score, swap the tracked set, and read it."""
 
+import logging
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -10,37 +12,50 @@ from groundswell.config import Settings
 from groundswell.crawl.locks import lease_if_free
 from groundswell.crawl.lookups import sources_with
 from groundswell.crawl.tracking.asking import ask
-from groundswell.crawl.tracking.choosing import AUTHOR, MEMBER_COLUMNS, likeliest_first, swapped
-from groundswell.crawl.tracking.questions import KINDS, as_questions, askable, due
+from groundswell.crawl.tracking.questions import (
+    AUTHOR,
+    KINDS,
+    MEMBER_COLUMNS,
+    as_questions,
+    askable,
+    due,
+    likeliest_first,
+    swapped,
+)
 from groundswell.crawl.tracking.quota import Quota
 from groundswell.crawl.tracking.records import drop_the_gone
 from groundswell.crawl.tracking.summary import FetchCounts, Swap, Voices
 from groundswell.lake import Lake
 from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
+from groundswell.lake.results import read_slice
 from groundswell.lake.streams import Stream
 from groundswell.runtime.engines import Engine, LocalEngine
 from groundswell.stages import pipeline
-from groundswell.stages.collections.method.opening import Row, end_of
-from groundswell.stages.collections.openings import following_events
+from groundswell.stages.collections.method.opening import Row
+from groundswell.stages.collections.openings import open_collections
 from groundswell.stages.collections.state import slice_files
 from groundswell.stages.voices.current import current_voices
 from groundswell.times import ALL_TIME, EPOCH
 
 # Of each service's rate limit. Polls may spend all of it, so they come first, then tracking, then new authors.
 LEFT_BY_FETCHING, LEFT_BY_TRACKING = 0.5, 0.2
+log = logging.getLogger(__name__)
 
 
-def follow_voices(settings: Settings) -> Voices:
+def follow_voices(settings: Settings, engine_for: Callable[[Stream], Engine] | None = None) -> Voices:
     """A whole round. It expects the collections to be up to date, and leaves them so."""
     fetched = fetch_authors(settings)
     if has_work(settings):
-        score(settings, LocalEngine(settings.engine.workers))
+        stream = Stream.as_pinned(settings)
+        engine = engine_for(stream) if engine_for else LocalEngine(settings.engine.workers)
+        for name in ("collections", "voices"):
+            log.info(pipeline.advance(name, stream, ALL_TIME, engine))
     return replace(track(settings, fetched.n_requests), fetched=fetched)
 
 
 def has_work(settings: Settings) -> bool:
-    return Lake.exists(settings) and bool(_open_collections(Stream.as_pinned(settings)))
+    return Lake.exists(settings) and bool(_followed(Stream.as_pinned(settings)))
 
 
 def fetch_authors(settings: Settings) -> FetchCounts:
@@ -51,20 +66,13 @@ def fetch_authors(settings: Settings) -> FetchCounts:
     with lease_if_free(stream.lake, "tracking") as is_free:
         if not is_free:
             return FetchCounts()
-        wanted = [_authors_of(stream, collection) for collection in _open_collections(stream)]
+        wanted = [_authors_of(stream, collection) for collection in _followed(stream)]
         kinds = list(KINDS if limits.max_follows else KINDS[:1])
         rows = due(settings, stream.lake, pl.concat(wanted), kinds, limits.refresh)
         # A refresh competes as if the author stood ten times lower, so that the top is renewed before the tail is met.
         place = pl.col("place") * pl.when(pl.col("read_until").is_null()).then(1).otherwise(10)
         rows = rows.sort(place, *AUTHOR, pl.col("kind").cast(pl.Enum(KINDS)))
         return _ask(stream, rows, "history", limits.max_requests // 2, LEFT_BY_FETCHING)
-
-
-def score(settings: Settings, engine: Engine) -> str:
-    """Takes what was fetched into the collections, and ranks their authors."""
-    stream = Stream.as_pinned(settings)
-    pipeline.advance("collections", stream, ALL_TIME, engine)
-    return pipeline.advance("voices", stream, ALL_TIME, engine)
 
 
 def track(settings: Settings, n_spent: int = 0) -> Voices:
@@ -76,7 +84,7 @@ def track(settings: Settings, n_spent: int = 0) -> Voices:
         if not is_free:
             return Voices()
         drop_the_gone(stream.lake)
-        top = pl.concat([contract("tracked").frame([]), *(_top_of(stream, row) for row in _open_collections(stream))])
+        top = pl.concat([contract("tracked").frame([]), *(_top_of(stream, row) for row in _followed(stream))])
         swap = _swap(stream.lake, top)
         rows = due(settings, stream.lake, top.rename({"rank": "place"}), ["history"], limits.every)
         # By how long each has waited, and the top a little more often, so that a small budget starves nobody.
@@ -88,12 +96,12 @@ def track(settings: Settings, n_spent: int = 0) -> Voices:
     return Voices(swap=swap, tracked=tracked)
 
 
-def _open_collections(stream: Stream) -> list[Row]:
-    """None, if there is no source to ask or nothing to spend."""
+def _followed(stream: Stream) -> list[Row]:
+    """The open collections, or none if there is no source to ask or nothing to spend."""
     settings = stream.settings
     if not settings.tracking.max_requests or not any(sources_with(settings, kind) for kind in KINDS):
         return []
-    return [row for row in following_events(stream, saves=False) if not end_of(row)]
+    return open_collections(stream)
 
 
 def _posts_from(stream: Stream, collection: Row) -> pl.Expr:
@@ -105,7 +113,7 @@ def _posts_from(stream: Stream, collection: Row) -> pl.Expr:
 
 def _authors_of(stream: Stream, collection: Row) -> pl.DataFrame:
     files = slice_files(stream.lake, "collection_posts", collection["collection"])
-    parts = [pl.read_parquet(path, columns=MEMBER_COLUMNS, hive_partitioning=False, glob=False) for path in files]
+    parts = [read_slice(path, MEMBER_COLUMNS) for path in files]
     members = pl.concat([contract("collection_posts").empty().select(MEMBER_COLUMNS), *parts])
     ranking = current_voices(stream.lake, collection["collection"])
     return likeliest_first(members, ranking).with_columns(_posts_from(stream, collection))

@@ -40,7 +40,8 @@ def page_key(url: str) -> str | None:
     host, path, query = parts.groups("")
     host = host.lower().removesuffix(":80").removesuffix(":443")
     query = query and "?" + "&".join(sorted(query.split("&")))
-    return unquote(f"{host}{path.removesuffix('/')}{query}", errors="backslashreplace")
+    key = host + path.removesuffix("/") + query
+    return unquote(key, errors="backslashreplace") if "%" in key else key
 
 
 def plain_digest(digest: str | None) -> str | None:

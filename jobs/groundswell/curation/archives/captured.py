@@ -9,16 +9,15 @@ from pathlib import Path
 import polars as pl
 
 from groundswell.config import Settings
+from groundswell.curation.archives.answer_files import answers_for, answers_from, read_answers, remember
 from groundswell.curation.archives.answers import Answer, page_key
 from groundswell.curation.archives.crawl_files import crawl_files
 from groundswell.curation.archives.deliveries import Delivery, behind
 from groundswell.curation.archives.known_texts import wanted_pages
 from groundswell.curation.archives.outcomes import BEST_LAST, outcome_of
-from groundswell.curation.archives.spool import answers_for, answers_from, remember, spooled
 from groundswell.curation.exports.flow import published_night
 from groundswell.curation.exports.gathering import with_since
-from groundswell.curation.exports.history import handed_over
-from groundswell.curation.exports.retries import with_crawl_marks
+from groundswell.curation.exports.history import handed_over, with_crawl_marks
 from groundswell.curation.exports.store import ExportStore
 from groundswell.errors import LakeError, suggestion
 from groundswell.lake import Lake
@@ -26,6 +25,7 @@ from groundswell.lake.delta import StoreTable
 from groundswell.lake.gates import warm_up
 from groundswell.lake.query.tables import open_for_reading, read_table
 from groundswell.pages import Row
+from groundswell.paths import LakePath
 from groundswell.times import midnight
 
 TABLE = "captures"
@@ -74,11 +74,10 @@ def captured(
     keys = {url: page_key(url) or url for url in since}
     warm_up()
     with lake.staging(is_local=True) as staging:
-        given, warnings = spooled(paths, wanted_pages(lake, since), staging, settings.engine.workers)
-        seen = _last_tried(given, keys)
+        spills, warnings = read_answers(paths, wanted_pages(lake, since), staging, settings.engine.workers)
         with lake.lease("captured"):
-            recent = remember(lake, given)
-            tried = _last_tried(recent, keys)
+            given, recent = remember(lake, spills)
+            seen, tried = _last_tried(given, keys), _last_tried(recent, keys)
             delivery = Delivery.of(night, matrices, collection) if night else behind(seen, tried, matrices, collection)
             full = full or delivery.is_crawled_in_full(seen, tried)
             reported = {*seen, *delivery.delta, *(delivery.others if full else ())} & since.keys()
@@ -92,7 +91,7 @@ def captured(
     return Captured(delivery.night, full, _report(lake, settings, handed, reported), warnings)
 
 
-def _last_tried(files: Sequence[Path], keys: dict[str, str]) -> dict[str, datetime]:
+def _last_tried(files: Sequence[LakePath], keys: dict[str, str]) -> dict[str, datetime]:
     times = dict(answers_for(files, set(keys.values())).select("key", "at").iter_rows())
     return {url: times[key] for url, key in keys.items() if key in times}
 

@@ -16,6 +16,7 @@ from groundswell.curation.archives.warc_answers import arc_answers, warc_answers
 from groundswell.errors import InputError
 from groundswell.ingest.decoding import encoding_of
 from groundswell.ingest.files import decompressed
+from groundswell.paths import LakePath
 from groundswell.warc.bodies import GZIP_MAGIC
 from groundswell.warc.bombs import open_zip
 from groundswell.warc.reader import WACZ_MEMBER
@@ -38,7 +39,7 @@ def crawl_files(paths: Iterable[Path]) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
-def answers_in(path: Path, wanted: Wanted, warnings: list[str]) -> Iterator[Answer]:
+def answers_in(path: LakePath, wanted: Wanted, warnings: list[str]) -> Iterator[Answer]:
     """A file that is cut or damaged gives what comes before the fault, and a warning."""
     with path.open("rb") as file:
         if not file.peek(2).startswith(b"PK"):

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
-from pathlib import Path
 from typing import Self
 
 import polars as pl
@@ -11,6 +10,7 @@ import polars as pl
 from groundswell.curation.exports.matrix import read_facts
 from groundswell.curation.exports.package import is_in_delta
 from groundswell.lake.results import read_slice
+from groundswell.paths import LakePath
 
 NIGHTS_BACK = 14
 Tried = Mapping[str, datetime]
@@ -26,7 +26,7 @@ class Delivery:
     """The rest of its full list."""
 
     @classmethod
-    def of(cls, night: date, matrices: dict[date, Path], collection: str | None) -> Self:
+    def of(cls, night: date, matrices: dict[date, LakePath], collection: str | None) -> Self:
         listed = read_slice(matrices[night]).filter(status="listed")
         listed = listed.filter(collection=collection) if collection else listed
         # An earlier export of this night had the captured ones in its delta.
@@ -43,7 +43,7 @@ class Delivery:
         return 2 * len(seeds & tried) >= len(seeds) and not seeds.isdisjoint(given)
 
 
-def behind(given: Tried, recent: Tried, matrices: dict[date, Path], collection: str | None) -> Delivery:
+def behind(given: Tried, recent: Tried, matrices: dict[date, LakePath], collection: str | None) -> Delivery:
     """The last night that was out when the crawl ran, unless the crawl has none of its delta and half of an older one.
 
     `given` is of the files at hand, and `recent` also of those that were given in the last days.
@@ -59,6 +59,6 @@ def behind(given: Tried, recent: Tried, matrices: dict[date, Path], collection: 
     return next((each for each in older if each.has_half_of(each.delta, given, recent)), likeliest)
 
 
-def _out_since(matrix: Path) -> datetime:
+def _out_since(matrix: LakePath) -> datetime:
     """Most crawlers write whole seconds."""
     return read_facts(matrix).first_created_at.replace(microsecond=0)

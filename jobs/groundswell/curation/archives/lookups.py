@@ -1,7 +1,6 @@
 """Looks tonight's seeds up in the configured archives, and remembers the answers."""
 
 import asyncio
-import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
@@ -57,18 +56,23 @@ class LookedUp:
 
 def look_up(settings: Settings, night: date | str | None = None, *, now: datetime | None = None) -> LookedUp:
     """Only seeds that the night would list are asked for, so no archive learns of a held or a blocked one."""
-    if not (asked := [redacted(address) for address in (*settings.archives.cdx, *settings.archives.timemaps)]):
+    if not settings.archives.is_set:
         return LookedUp(is_configured=False)
     lake, now = open_for_reading(settings), now or datetime.now(UTC)
     with lake.lease("lookups"):
         seeds = seeds_to_list(settings, night, now).group_by("url").agg(pl.col("since").max(), pl.col("rank").min())
-        due = due_urls(lake, seeds, asked, now)
-        lookup = ArchiveLookup(settings, lake, asked, now)
-        run(lookup.run(due.to_dicts()))
+        return look_up_seeds(settings, lake, seeds, now)
+
+
+def look_up_seeds(settings: Settings, lake: Lake, seeds: pl.DataFrame, now: datetime) -> LookedUp:
+    """Each has a `url`, a `since` and a `rank`. The answers go to the lake's table."""
+    asked = [redacted(address) for address in (*settings.archives.cdx, *settings.archives.timemaps)]
+    due, lookup = _due(lake, seeds, asked, now), _Lookup(settings, lake, asked, now)
+    run(lookup.run(due.to_dicts()))
     return LookedUp(True, lookup.states, seeds.height - due.height, due.height - lookup.states.total(), lookup.errors)
 
 
-def due_urls(lake: Lake, seeds: pl.DataFrame, asked: list[str], now: datetime) -> pl.DataFrame:
+def _due(lake: Lake, seeds: pl.DataFrame, asked: list[str], now: datetime) -> pl.DataFrame:
     """Those never asked for come first, best first. `wanted` is how new a capture must be to show today's page."""
     known = StoreTable(lake, TABLE).scan().drop("since").collect()
     changes = StoreTable(lake, "seed_checks").scan().select("url", "changed_at").collect()
@@ -82,7 +86,7 @@ def due_urls(lake: Lake, seeds: pl.DataFrame, asked: list[str], now: datetime) -
     return rows.filter(~is_settled, is_due).sort("checked_at", "rank", "url")
 
 
-class ArchiveLookup:
+class _Lookup:
     def __init__(self, settings: Settings, lake: Lake, asked: list[str], now: datetime) -> None:
         self._settings, self._lake, self._asked, self._now = settings, lake, asked, now
         own = settings.archives
@@ -92,12 +96,9 @@ class ArchiveLookup:
         self.errors: dict[str, str] = {}
 
     async def run(self, seeds: list[Row]) -> None:
-        deadline, rows = time.monotonic() + self._settings.archives.time_limit.total_seconds(), []
+        seconds, rows = self._settings.archives.time_limit.total_seconds(), []
         try:
-            async with (
-                ArchiveClient(self._settings, self._lake) as client,
-                asyncio.timeout(deadline - time.monotonic()),
-            ):
+            async with ArchiveClient(self._settings, self._lake) as client, asyncio.timeout(seconds):
                 with progress("Looking up", len(seeds), "seeds") as advance:
                     for seed in seeds:
                         rows.append(await self._row(client, seed))

@@ -16,7 +16,8 @@ TITLE = re.compile(rb"<title[^>]{0,200}>([^<]{1,300})<", re.IGNORECASE)
 REFRESH = re.compile(rb"<meta[^>]{0,200}http-equiv\W{1,4}refresh", re.IGNORECASE)
 # What can show something without any text.
 MEDIA = re.compile(rb"<(?:script|img|svg|video|audio|i?frame|embed|object|canvas)\b", re.IGNORECASE)
-UNSHOWN = re.compile(rb"<(title|style)\b.*?(?:</\1[^<>]*>|\Z)|<[^<>]*>|&nbsp;|\xef\xbb\xbf", re.IGNORECASE | re.DOTALL)
+_UNSHOWN = b"|".join(rb"<%s\b.*?(?:</%s[^<>]*>|\Z)" % (name, name) for name in (b"title", b"style"))
+UNSHOWN = re.compile(rb"(?:\s|%s|<[^<>]*>|&nbsp;|\xef\xbb\xbf)*+" % _UNSHOWN, re.IGNORECASE | re.DOTALL)
 LONGEST_STUB = 1 << 13
 BLANK = "the page is empty"
 LACKS_TEXT = "it lacks most of the text that the lake has of this page, as a paywall or an error page does"
@@ -30,7 +31,7 @@ def with_content(
         return answer._replace(fault=EMPTY_BODY)
     if body.startswith(b"%PDF-"):
         return answer
-    is_blank = "html" in content_type.lower() and not MEDIA.search(body) and not UNSHOWN.sub(b"", body).strip()
+    is_blank = "html" in content_type.lower() and UNSHOWN.fullmatch(body) and not MEDIA.search(body)
     if not (refresh or is_blank or _is_suspect(body) or (known and not known.is_shown_by(body))):
         return answer
     content, onward = read_content(body, content_type, answer.url), refresh_url(body, content_type, refresh, answer.url)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import IO
 
 from fastwarc.warc import ArchiveIterator, WarcRecord, WarcRecordType
@@ -23,11 +24,13 @@ FIELD = re.compile(
 LENGTH = re.compile(rb"\n[Cc]ontent-[Ll]ength: *(\d{1,18})\s")
 BLANK_LINE = re.compile(rb"\n\r?\n")
 CUT = "its body is cut short"
+# A crawl fetches many pages in one second.
+_date = lru_cache(maxsize=64)(warc_date)
 
 
 def warc_answers(file: IO[bytes], wanted: Wanted) -> Iterator[Answer]:
     """Raises OSError where the file is cut or damaged. The pages that `wanted` keys redirect to are added to them."""
-    for record in ArchiveIterator(file, record_types=KINDS, parse_http=False, max_header_len=LONGEST_HEAD):
+    for record in ArchiveIterator(file, KINDS, parse_http=False, max_header_len=LONGEST_HEAD, inplace=True):
         url = (record.headers.get("WARC-Target-URI") or "").strip("<> ")
         if key := page_key(url):
             answer = _answer(record, key, url, wanted)
@@ -60,7 +63,7 @@ def _answer(record: WarcRecord, key: str, url: str, wanted: Wanted) -> Answer:
     is_revisit = kind == WarcRecordType.revisit
     if is_revisit and (fields.get("WARC-Profile") or "").endswith("server-not-modified"):
         status = 304
-    at, digest = warc_date(fields.get("WARC-Date") or ""), plain_digest(fields.get("WARC-Payload-Digest"))
+    at, digest = _date(fields.get("WARC-Date") or ""), plain_digest(fields.get("WARC-Payload-Digest"))
     if at is None:
         raise OSError("a record has no valid WARC-Date")
     answer = Answer(key, url, at, status, is_revisit, False, digest)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, date, datetime
 from importlib.metadata import version
-from pathlib import Path
 
 import polars as pl
 
@@ -13,13 +12,13 @@ from groundswell.config import Settings
 from groundswell.curation.exports.forecast import forecast, outlook_of
 from groundswell.curation.exports.gathering import as_of, with_since
 from groundswell.curation.exports.history import previous_night
-from groundswell.curation.exports.matrix import REVISION, CollectionFacts, Facts, read_facts, read_matrix
+from groundswell.curation.exports.matrix import REVISION, TABLE, CollectionFacts, Facts, read_facts, read_matrix
 from groundswell.curation.exports.nights import cutoff_of, night_meant, parse_night
-from groundswell.curation.exports.ordering import by_urgency
 from groundswell.curation.exports.package import copy_if_intact, write_night
 from groundswell.curation.exports.selection import WITHDRAWN, publishable, without_accounts
-from groundswell.curation.exports.store import TABLE, ExportStore
+from groundswell.curation.exports.store import ExportStore
 from groundswell.curation.exports.summary import Export
+from groundswell.curation.exports.urgency import by_urgency
 from groundswell.curation.exports.wacz import with_captures
 from groundswell.curation.review.verdicts import NO_COLLECTION, redirects
 from groundswell.errors import LakeError
@@ -28,6 +27,7 @@ from groundswell.lake.contracts import contract
 from groundswell.lake.gates import gate, warm_up
 from groundswell.lake.query.tables import open_for_reading
 from groundswell.lake.streams import Stream
+from groundswell.paths import LakePath
 from groundswell.sources.health import status
 from groundswell.stages.collections.changes import Curated
 from groundswell.times import midnight
@@ -50,7 +50,7 @@ def rebuild(settings: Settings, night: date | str) -> Export:
         return _rebuilt(store, published_night(night, store.matrices()))
 
 
-def published_night(night: date | str, matrices: dict[date, Path]) -> date:
+def published_night(night: date | str, matrices: dict[date, LakePath]) -> date:
     if (night := parse_night(night)) not in matrices:
         published = f"The latest nights are {', '.join(map(str, list(matrices)[-5:]))}." if matrices else "None is."
         raise LakeError(f"The night of {night} was never published. {published}")
@@ -91,7 +91,7 @@ def _selected(
 
 
 def _made(
-    lake: Lake, settings: Settings, night: date, matrices: dict[date, Path], now: datetime
+    lake: Lake, settings: Settings, night: date, matrices: dict[date, LakePath], now: datetime
 ) -> tuple[pl.DataFrame, Facts]:
     cutoff, stream = cutoff_of(night, settings.export), Stream.as_pinned(settings)
     rows, collections = _selected(lake, settings, night, now)

@@ -3,22 +3,21 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 
 import polars as pl
 
 from groundswell.config import Settings
 from groundswell.config.remit import RemitSettings
 from groundswell.curation.exports.gathering import with_since
-from groundswell.curation.exports.history import SEED, handed_over
+from groundswell.curation.exports.history import SEED, handed_over, with_crawl_marks
 from groundswell.curation.exports.matrix import read_facts
 from groundswell.curation.exports.nights import cutoff_of
-from groundswell.curation.exports.retries import with_crawl_marks
 from groundswell.curation.exports.selection import select
 from groundswell.curation.exports.store import ExportStore
 from groundswell.curation.review.merges import pooled_decisions, pooled_seeds
 from groundswell.curation.review.verdicts import Redirects
 from groundswell.lake import Lake
+from groundswell.paths import LakePath
 from groundswell.stages.collections.changes import Curated, read_curated, wholes_of
 from groundswell.stages.collections.remit import collection_facts, seeds_outside
 
@@ -78,7 +77,7 @@ def outlook_of(lake: Lake, settings: Settings, night: date, collections: pl.Data
 
 def _judged_again(
     handed: pl.DataFrame,
-    matrices: Mapping[date, Path],
+    matrices: Mapping[date, LakePath],
     collections: pl.DataFrame,
     facts: pl.DataFrame,
     remit: RemitSettings,

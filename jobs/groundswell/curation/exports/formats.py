@@ -1,14 +1,17 @@
-"""One list of seeds, as each crawler and catalogue takes it."""
+"""One list of seeds, as each crawler and catalogue takes it, and as the formats of users' packages write it."""
 
 import hashlib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 
 import polars as pl
 import polars.selectors as cs
 import yaml
 
+from groundswell.config.plugins import load_plugin
 from groundswell.curation.exports.matrix import CollectionFacts
+from groundswell.errors import SettingsError
 from groundswell.text.spreadsheets import TIME_FORMAT, as_csv, as_ods
 
 DETAILS = (
@@ -102,3 +105,42 @@ def _brozzler(seeds: pl.DataFrame, job_id: str, scope: str) -> bytes:
 
 def _yaml(job: dict[str, object]) -> bytes:
     return yaml.dump(job, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True, width=1 << 20).encode()
+
+
+@dataclass(frozen=True)
+class SeedList:
+    """One list that has seeds: a night's or a collection's, in full or as a delta."""
+
+    name: str
+    seeds: pl.DataFrame
+    """The columns of seeds.csv, in the order to crawl, with each URL once."""
+    scope: str
+    collections: Mapping[str, CollectionFacts]
+
+
+@dataclass(frozen=True)
+class ExportFormat:
+    files: Callable[[SeedList], Mapping[str, bytes]]
+    """Each file's name and content. The same list must give the same bytes."""
+
+
+def load_formats(names: list[str]) -> dict[str, ExportFormat]:
+    return {name: load_plugin("export_formats", name, ExportFormat, {}) for name in names}
+
+
+def added_files(formats: Mapping[str, ExportFormat], seeds: SeedList, taken: set[str]) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    for name, each in formats.items():
+        try:
+            own = dict(each.files(seeds))
+        except Exception as error:
+            raise SettingsError(f"The export format '{name}' failed, so nothing was published: {error!r}.") from error
+        for file, content in own.items():
+            is_free = str(file).lower() not in {*taken, *map(str.lower, files)}
+            if not (is_free and re.fullmatch(r"\w[\w.-]*", str(file), re.ASCII) and isinstance(content, bytes)):
+                raise SettingsError(
+                    f"The export format '{name}' gave the file {file!r}, so nothing was published. "
+                    "A file needs bytes, and a plain name that no other file has."
+                )
+            files[file] = content
+    return files

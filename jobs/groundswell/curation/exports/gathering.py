@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 import polars as pl
 
 from groundswell.config import Settings
-from groundswell.curation.exports.matrix import CollectionFacts
+from groundswell.curation.exports.matrix import TABLE, CollectionFacts
 from groundswell.curation.exports.nights import JUST_ENDED
 from groundswell.curation.exports.rewinding import first_posted, has_later_posts, rewound
-from groundswell.curation.exports.store import TABLE
 from groundswell.curation.review.deciding import collection_names
+from groundswell.curation.review.merges import IS_PAGE_PIN
 from groundswell.curation.review.verdicts import EVERY_COLLECTION, decisions_in_force, matches, redirects
 from groundswell.lake import Lake
 from groundswell.lake.contracts import contract
@@ -74,13 +74,13 @@ def _permanent_names(past: pl.DataFrame, present: pl.DataFrame, cutoff: datetime
 
 def _without_later_pins(lake: Lake, cutoff: datetime, collections: list[str]) -> pl.DataFrame:
     """A pin lists its page even with no candidate, so it could bring in a page or a collection from the future."""
-    decisions, is_pin = decisions_in_force(lake), (pl.col("decision") == "pin") & (pl.col("kind") == "url")
-    if (pins := decisions.filter(is_pin)).is_empty():
+    decisions = decisions_in_force(lake)
+    if (pins := decisions.filter(IS_PAGE_PIN)).is_empty():
         return decisions
     later = first_posted(lake).filter(pl.col("created_at") >= cutoff)
     early = pins.join(matches(later, pins, redirects(lake)), on=["collection", "target_key"], how="anti")
     early = early.filter(pl.col("collection").is_in([EVERY_COLLECTION, *collections]))
-    return pl.concat([decisions.filter(~is_pin), early])
+    return pl.concat([decisions.filter(~IS_PAGE_PIN), early])
 
 
 def _rankings(lake: Lake, cutoff: datetime) -> tuple[pl.DataFrame, dict[str, CollectionFacts]]:

@@ -1,17 +1,18 @@
 """A night's saved matrix. Every other file of the night is made from it and from the facts in its metadata."""
 
 from datetime import date, datetime
-from pathlib import Path
-from typing import Any
+from os import fspath
+from typing import Any, Literal
 
 import polars as pl
 from pydantic import BaseModel
 
 from groundswell.config.export import ExportSettings
-from groundswell.curation.exports.urgency import Frequency
 from groundswell.lake.contracts import contract
 from groundswell.lake.results import read_slice
+from groundswell.paths import LakePath
 
+Frequency = Literal["twice_daily", "daily", "weekly", "monthly", "once"]
 TABLE = "export_matrix"
 REVISION = 2
 """Of the night's files. Raise it when the same matrix gives other bytes."""
@@ -66,14 +67,14 @@ class Facts(BaseModel):
         return self.created_at >= self.cutoff
 
 
-def write_matrix(path: Path, matrix: pl.DataFrame, facts: Facts) -> None:
-    matrix.write_parquet(path, metadata={"groundswell": facts.model_dump_json()})
+def write_matrix(path: LakePath, matrix: pl.DataFrame, facts: Facts) -> None:
+    matrix.write_parquet(fspath(path), metadata={"groundswell": facts.model_dump_json()})
 
 
-def read_matrix(path: Path) -> pl.DataFrame:
+def read_matrix(path: LakePath) -> pl.DataFrame:
     """With today's columns. No upgrade rewrites a night's folder, since an archive may have its checksums."""
     return contract(TABLE).conform(read_slice(path))
 
 
-def read_facts(path: Path) -> Facts:
-    return Facts.model_validate_json(pl.read_parquet_metadata(path)["groundswell"])
+def read_facts(path: LakePath) -> Facts:
+    return Facts.model_validate_json(pl.read_parquet_metadata(fspath(path))["groundswell"])

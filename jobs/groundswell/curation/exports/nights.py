@@ -1,12 +1,12 @@
 """A night is named for the local date of its cut-off."""
 
 from datetime import UTC, date, datetime, time, timedelta
-from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from groundswell.config.export import ExportSettings
 from groundswell.curation.exports.matrix import read_facts
 from groundswell.errors import SettingsError
+from groundswell.paths import LakePath
 from groundswell.times import DAY
 
 # An archive may not have collected a night's delta yet, so for this long an export corrects that night.
@@ -27,7 +27,9 @@ def nearest_night(moment: datetime, settings: ExportSettings) -> date:
     return min(_around(moment), key=lambda night: abs(cutoff_of(night, settings) - moment))
 
 
-def night_meant(settings: ExportSettings, night: date | str | None, matrices: dict[date, Path], now: datetime) -> date:
+def night_meant(
+    settings: ExportSettings, night: date | str | None, matrices: dict[date, LakePath], now: datetime
+) -> date:
     coming = coming_night(now, settings)
     if night is not None:
         if (asked := parse_night(night)) > coming:

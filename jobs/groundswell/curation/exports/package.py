@@ -6,21 +6,28 @@ from collections import Counter
 from contextlib import suppress
 from datetime import date
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from groundswell.curation.exports.added_formats import ExportFormat, SeedList, added_files, load_formats
-from groundswell.curation.exports.formats import details, is_too_long_to_nominate, list_files
-from groundswell.curation.exports.matrix import Facts, write_matrix
-from groundswell.curation.exports.ordering import most_urgent_first
-from groundswell.curation.exports.store import MANIFEST, MATRIX, POINTER, TABLE, ExportStore
+from groundswell.curation.exports.formats import (
+    ExportFormat,
+    SeedList,
+    added_files,
+    details,
+    is_too_long_to_nominate,
+    list_files,
+    load_formats,
+)
+from groundswell.curation.exports.matrix import TABLE, Facts, write_matrix
+from groundswell.curation.exports.store import MANIFEST, MATRIX, POINTER, ExportStore
+from groundswell.curation.exports.urgency import most_urgent_first
 from groundswell.curation.exports.wacz import write_wacz
 from groundswell.errors import SettingsError
 from groundswell.lake import Lake
 from groundswell.lake.contracts import contract
 from groundswell.lake.files import copy, remove_tree
+from groundswell.paths import LakePath
 from groundswell.text.spreadsheets import as_csv
 from groundswell.text.urls.shorteners import SHORTENERS
 
@@ -28,7 +35,7 @@ WACZ = "pages.wacz"
 RESERVED = (MANIFEST, MATRIX, WACZ, POINTER.lower(), "retractions.csv", "dropped.csv", "delta", "collections")
 
 
-def write_night(folder: Path, lake: Lake, matrix: pl.DataFrame, facts: Facts) -> dict[str, Any]:
+def write_night(folder: LakePath, lake: Lake, matrix: pl.DataFrame, facts: Facts) -> dict[str, Any]:
     """Returns the manifest. The same matrix and facts give the same files."""
     manifest, formats = facts.model_dump(mode="json"), load_formats(facts.export_settings.formats)
     write_lists = partial(_write_lists, facts=facts, formats=formats)
@@ -61,7 +68,7 @@ def write_night(folder: Path, lake: Lake, matrix: pl.DataFrame, facts: Facts) ->
     return manifest
 
 
-def copy_if_intact(store: ExportStore, night: date, folder: Path) -> dict[str, Any] | None:
+def copy_if_intact(store: ExportStore, night: date, folder: LakePath) -> dict[str, Any] | None:
     """Returns the manifest, if every file of the published night still agrees with it."""
     with suppress(FileNotFoundError, ValueError):
         published = store.folder_of(night)
@@ -73,7 +80,7 @@ def copy_if_intact(store: ExportStore, night: date, folder: Path) -> dict[str, A
     return None
 
 
-def rewrite_night(folder: Path, lake: Lake, matrix: pl.DataFrame, facts: Facts) -> None:
+def rewrite_night(folder: LakePath, lake: Lake, matrix: pl.DataFrame, facts: Facts) -> None:
     """For an erasure, which must not fail because a user's format is broken or no longer installed."""
     try:
         write_night(folder, lake, matrix, facts)
@@ -95,7 +102,7 @@ def anywhere(condition: pl.Expr) -> pl.Expr:
 
 
 def _write_lists(
-    folder: Path, rows: pl.DataFrame, job: str, *, facts: Facts, formats: dict[str, ExportFormat], is_merged: bool
+    folder: LakePath, rows: pl.DataFrame, job: str, *, facts: Facts, formats: dict[str, ExportFormat], is_merged: bool
 ) -> dict[str, int]:
     """Among several collections, a URL is new or gone only if it is so for all."""
     is_listed, change = pl.col("status") == "listed", pl.col("change")
@@ -134,7 +141,7 @@ def _write_lists(
     return {name: seeds["url"].n_unique() for name, seeds in counted.items()}
 
 
-def _described(path: Path, folder: Path) -> dict[str, object]:
+def _described(path: LakePath, folder: LakePath) -> dict[str, object]:
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     return {"path": path.relative_to(folder).as_posix(), "bytes": path.stat().st_size, "sha256": digest}

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import date, datetime
-from pathlib import Path
+from os import fspath
 
 import polars as pl
 from deltalake import Schema
@@ -25,6 +25,7 @@ from groundswell.lake.ledger import Ledger
 from groundswell.lake.query.tables import read_current, table_files
 from groundswell.lake.seal import read_seal, seal_folder
 from groundswell.lake.streams import Stream, write_pin
+from groundswell.paths import LakePath
 from groundswell.stages import pipeline
 from groundswell.stages.registry import stage, stage_names
 from groundswell.times import midnight
@@ -89,7 +90,8 @@ def _known_before(lake: Lake, cutoff: datetime, sealed_before: datetime | None) 
 def _link_results(lake: Lake, scratch: Lake, first_day: date, cutoff: datetime) -> None:
     """Of the days before `first_day`. The ledger goes first, so a run meanwhile only leaves work pending."""
     files = [*seal_folder(lake).glob("*"), *lake.folder("store", "event_checkpoints").glob("*")]
-    files += lake.folder("cache", "stories").glob("*")
+    # Counts are named by their posts, so those of later posts go unused. The others spare counting the look-back.
+    files += [path for kind in ("stories", "counts") for path in lake.folder("cache", kind).glob("*")]
     for name in set(stage_names([LAST_STAGE])) - {LAST_STAGE}:
         rows, is_linked = Ledger(lake, name).read(), pl.col("window_start") < midnight(first_day)
         # A window that a person has released stays released, but is computed again.
@@ -118,7 +120,7 @@ def _link_store(stream: Stream, scratch: Lake, name: str, is_kept: pl.Expr | Non
                 continue
             elif (rows := table.scan([path]).filter(is_kept).collect()).height:
                 linked.parent.mkdir(parents=True, exist_ok=True)
-                rows.write_parquet(linked)
+                rows.write_parquet(fspath(linked))
     if files := sorted(target.rglob("*.parquet")):
         partitions = {"stream": pl.String, **({"date": pl.Date} if is_by_day else {})}
         schema = pl.DataFrame(schema={**contract(name).polars_schema, **partitions}).to_arrow().schema
@@ -126,13 +128,13 @@ def _link_store(stream: Stream, scratch: Lake, name: str, is_kept: pl.Expr | Non
         create_table_with_add_actions(str(target), Schema.from_arrow(schema), added, partition_by=list(partitions))
 
 
-def _addition(file: Path, table: Path) -> AddAction:
+def _addition(file: LakePath, table: LakePath) -> AddAction:
     path, status = file.relative_to(table), file.stat()
     partitions = {name: value for name, _, value in (part.partition("=") for part in path.parent.parts)}
     return AddAction(path.as_posix(), status.st_size, dict(partitions), int(1000 * status.st_mtime), True, "{}")
 
 
-def _link(source: Path, target: Path) -> None:
+def _link(source: LakePath, target: LakePath) -> None:
     """No file of a lake is changed in place, so two lakes can share it. From S3 or another disk it is copied."""
     target.parent.mkdir(parents=True, exist_ok=True)
     try:

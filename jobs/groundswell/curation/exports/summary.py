@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from groundswell.paths import LakePath
 from groundswell.text.counts import counted
 
 COUNTS = ("n_seeds", "n_added", "n_retried", "n_retracted", "n_dropped", "n_over_budget", "n_held", "n_outside_remit")
@@ -15,12 +15,12 @@ COUNTS = ("n_seeds", "n_added", "n_retried", "n_retracted", "n_dropped", "n_over
 @dataclass(frozen=True)
 class Export:
     night: date
-    folder: Path
-    latest: Path | None
+    folder: LakePath
+    latest: LakePath | None
     """The stable path, if it leads to this night."""
     is_rebuilt: bool
     manifest: dict[str, Any]
-    replaced: Path | None = None
+    replaced: LakePath | None = None
     """Where the night's earlier export is kept."""
 
     def collections(self) -> pl.DataFrame:

@@ -17,6 +17,7 @@ from groundswell.curation.exports.matrix import Facts
 from groundswell.errors import InputError
 from groundswell.lake import Lake
 from groundswell.lake.delta import StoreTable
+from groundswell.paths import LakePath
 from groundswell.text.spreadsheets import TIME_FORMAT
 from groundswell.text.urls.personal import are_personal
 from groundswell.warc.reader import Record, read_records
@@ -42,7 +43,7 @@ def with_captures(lake: Lake, rows: pl.DataFrame) -> pl.DataFrame:
     return located.with_columns(pl.when(is_wanted).then(name).alias(name) for name in LOCATION)
 
 
-def write_wacz(path: Path, lake: Lake, seeds: pl.DataFrame, facts: Facts) -> int:
+def write_wacz(path: LakePath, lake: Lake, seeds: pl.DataFrame, facts: Facts) -> int:
     """Returns the number of pages. With none, it leaves no file."""
     index: list[str] = []
     pages: list[dict[str, Any]] = []

@@ -1,9 +1,14 @@
-"""The strongest topics, and the posts that show a topic or an event."""
+"""The strongest topics, those of interest to one reader, and the posts that show a topic or an event."""
+
+from collections.abc import Iterator
 
 import polars as pl
 
+from groundswell.config import Settings
+from groundswell.errors import SettingsError
 from groundswell.lake.posts import PostStore
 from groundswell.lake.streams import Stream
+from groundswell.stages.topics.method.personalise import personalise
 from groundswell.stages.topics.plan import reach_of
 from groundswell.times import Period
 
@@ -56,3 +61,11 @@ def _texts(stream: Stream, lists: pl.DataFrame, period: Period) -> pl.Series:
     ).collect()
     joined = keys.join(texts, on=["source", "id"], how="left", maintain_order="left")
     return joined.group_by("row", maintain_order=True).agg(pl.col("text").drop_nulls())["text"]
+
+
+def by_interest(settings: Settings, table: str, parts: Iterator[pl.DataFrame], interest: str) -> Iterator[pl.DataFrame]:
+    """Nothing is stored, so each reader can have their own interests."""
+    if table != "topics":
+        raise SettingsError("An interest re-ranks only the table 'topics'.")
+    stream = Stream.as_pinned(settings)
+    return (personalise(topics, sample_texts(stream, topics), interest) for topics in parts)

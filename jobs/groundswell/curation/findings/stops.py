@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import polars as pl
 
 from groundswell.config import Settings
-from groundswell.curation.exports.store import TABLE as EXPORTED
+from groundswell.curation.exports.matrix import TABLE as EXPORTED
 from groundswell.curation.exports.store import ExportStore
 from groundswell.lake import Lake
 from groundswell.lake.contracts import contract, table_names

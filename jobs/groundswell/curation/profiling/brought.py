@@ -11,7 +11,7 @@ from groundswell.ingest import warc
 from groundswell.ingest.batch import Reading
 from groundswell.ingest.columns import plain_name
 from groundswell.ingest.files import find_files
-from groundswell.stages.profiles.method.describing import known_columns
+from groundswell.stages.profiles.method.links import known_columns
 from groundswell.stages.profiles.method.terms import CHARACTERS_READ
 from groundswell.stages.seeds.link_columns import LinkColumns
 from groundswell.stages.seeds.link_lists import Report, cells_of_file, usable_links

@@ -9,15 +9,14 @@ import polars as pl
 from groundswell.config import Settings
 from groundswell.config.storage import LakeSettings
 from groundswell.crawl.loop import run
-from groundswell.curation.archives.lookups import ArchiveLookup, due_urls
+from groundswell.curation.archives.lookups import look_up_seeds
 from groundswell.lake import Lake
 from groundswell.net import Client
-from groundswell.net.secrets import redacted
 from groundswell.pages import fetch_pages
+from groundswell.pages.rows import page_name
 from groundswell.stages.profiles.inputs import archive_states
 from groundswell.stages.profiles.method.measures import IS_SHORTENED
 from groundswell.stages.seeds.link_lists import Report
-from groundswell.text.urls.web import web_url
 
 # No web archive is older, so any capture counts.
 FIRST_CAPTURES = datetime(1991, 1, 1, tzinfo=UTC)
@@ -43,8 +42,7 @@ def _with_pages(links: pl.DataFrame, settings: Settings, lake: Lake, report: Rep
     if (failed := pages.filter(~is_read)).height:
         url, error, status = failed.select("url", "error", "status").row(0)
         report(f"Could not read {failed.height:,} of {pages.height:,} pages, such as {url}: {error or status}.")
-    # A page is stored under its address without a fragment or a token.
-    stored_as = pl.Series([redacted(web_url(url) or url, "page") for url in links["url"]], dtype=pl.String)
+    stored_as = pl.Series(map(page_name, links["url"]), dtype=pl.String)
     read = pages.filter(is_read).select("text", "fetched_at", "final_url", stored_as="url", declared_at="published_at")
     return (
         links.with_columns(stored_as=stored_as)
@@ -59,13 +57,11 @@ def _with_pages(links: pl.DataFrame, settings: Settings, lake: Lake, report: Rep
 
 
 def _with_states(links: pl.DataFrame, settings: Settings, lake: Lake, report: Report) -> pl.DataFrame:
-    if not (archives := [redacted(address) for address in (*settings.archives.cdx, *settings.archives.timemaps)]):
+    if not settings.archives.is_set:
         return links
-    now, seeds = datetime.now(UTC), links.select("url").unique().with_columns(since=FIRST_CAPTURES)
+    seeds = links.select("url").unique().with_columns(since=FIRST_CAPTURES)
     # If time runs out, those that were asked for are a fair sample.
     seeds = seeds.sort("url").with_columns(rank=pl.int_range(pl.len()).shuffle(seed=0))
-    lookup = ArchiveLookup(settings, lake, archives, now)
-    run(lookup.run(due_urls(lake, seeds, archives, now).to_dicts()))
-    for archive, error in lookup.errors.items():
+    for archive, error in look_up_seeds(settings, lake, seeds, datetime.now(UTC)).errors.items():
         report(f"{archive} failed: {error}.")
     return links.drop("is_archived").join(archive_states(lake), on="url", how="left")

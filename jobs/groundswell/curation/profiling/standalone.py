@@ -14,7 +14,7 @@ from groundswell.errors import InputError, suggestion
 from groundswell.lake import Lake
 from groundswell.lake.contracts import contract
 from groundswell.lake.query.tables import open_for_reading, read_table
-from groundswell.lake.results import ResultTable, read_result
+from groundswell.lake.results import ResultTable, read_results
 from groundswell.lake.streams import Stream
 from groundswell.runtime.partitions import Output
 from groundswell.stages.profiles.method.comparing import distances
@@ -74,7 +74,7 @@ def _current(settings: Settings, names: list[str]) -> dict[str, Output]:
         if each.key in stale:
             (found[name],) = STAGE.outputs(stream, [each])
         else:
-            found[name] = {t: read_result(t, ResultTable(stream.lake, t).partition(*each.key)) for t in STAGE.tables}
+            found[name] = {t: read_results(t, [ResultTable(stream.lake, t).partition(*each.key)]) for t in STAGE.tables}
     return found
 
 

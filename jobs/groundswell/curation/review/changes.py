@@ -3,6 +3,7 @@
 A change is known by its time. It ends some decisions, which move to `past_decisions`, and makes others.
 """
 
+import getpass
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ STANDING, PAST = "decisions", "past_decisions"
 KEY = ["collection", "target_key"]
 ID_FORMAT = "%Y%m%d-%H%M%S-%f"
 CHANGE_ID = re.compile(r"\d{8}-\d{6}-\d{6}")
+LONGEST_NAME = 100
 
 
 def change_id(time: datetime) -> str:
@@ -88,8 +90,23 @@ class Change:
 
 
 @contextmanager
-def changing(lake: Lake, curator: str) -> Iterator[Change]:
+def changing(lake: Lake, curator: str | None) -> Iterator[Change]:
     """No run takes this lease. Each change is later than the last, whatever the clocks of two machines say."""
+    name = curator_name(curator)
     with StoreTable(lake, STANDING).writing():
         before = Record.of(lake)
-        yield Change(lake, before, max(datetime.now(UTC), before.latest + timedelta.resolution), curator)
+        yield Change(lake, before, max(datetime.now(UTC), before.latest + timedelta.resolution), name)
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return "unknown"
+
+
+def curator_name(given: str | None) -> str:
+    name = _login_name() if given is None else " ".join(given.split())
+    if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
+        raise InputError(f"A curator's name has 1 to {LONGEST_NAME} printable characters.")
+    return name

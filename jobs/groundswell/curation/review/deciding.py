@@ -19,7 +19,6 @@ from groundswell.curation.review.changes import (
     changing,
 )
 from groundswell.curation.review.conflicts import ConflictError, IfNewer, overruled
-from groundswell.curation.review.curators import curator_name
 from groundswell.curation.review.merges import IS_PAGE_PIN, merge_spans, predate_a_merge
 from groundswell.curation.review.sheets import filled_rows
 from groundswell.curation.review.targets import Target, target_of
@@ -132,7 +131,7 @@ def undo(
         return take_back(lake, None if texts[0] == LAST else change_time(texts[0]), curator)
     scope = scope_of(collection, collection_names(lake))
     asked = with_page_keys(lake, pl.DataFrame(_targets(texts, as_domain)))
-    with changing(lake, curator_name(curator)) as change:
+    with changing(lake, curator) as change:
         stored = change.before.standing
         for target, page_key in asked.select("target", "page_key").iter_rows():
             if scope not in (scopes := stored.filter(page_key=page_key)["collection"].sort().to_list()):
@@ -151,7 +150,7 @@ def take_back(lake: Lake, time: datetime | None, curator: str | None) -> pl.Data
 
     Returns the change's rows, each with what is `restored`, and whether it `is_undone`.
     """
-    with changing(lake, curator_name(curator)) as change:
+    with changing(lake, curator) as change:
         history = change.before.history().with_columns(is_undone=pl.col("decided_at") == pl.max("decided_at").over(KEY))
         own = history.filter(curator=change.curator)["decided_at"]
         if time is None and own.is_empty():
@@ -225,7 +224,7 @@ def record(lake: Lake, rows: list[Row], curator: str | None, newer: IfNewer = "s
             f"Nothing was recorded, because these pages are a forgotten author's: {', '.join(theirs[:MOST_FAULTS])}. "
             "They stay out until `groundswell forget --lift`."
         )
-    with changing(lake, curator_name(curator)) as change:
+    with changing(lake, curator) as change:
         # To repeat a decision on a merged list extends it to the parts.
         narrower = predate_a_merge(change.before.standing, merge_spans(lake))
         before = change.before.standing.join(narrower, on=KEY, how="anti")

@@ -1,7 +1,6 @@
 """Puts a contract's descriptions in a file, where each engine looks for them."""
 
 import json
-from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +10,8 @@ import pyarrow as pa
 from groundswell.lake.contracts.model import Contract, contract, table_names
 
 SPARK_SCHEMA = "org.apache.spark.sql.parquet.row.metadata"
+# Left to Polars, the groups follow the pieces that the rows came in, and the same rows give other bytes.
+ROW_GROUP = 100_000
 SPARK_TYPES = {
     "strings": {"type": "array", "elementType": "string", "containsNull": True},
     "int": "long",
@@ -25,10 +26,12 @@ def described(schema: pa.Schema, terms: Contract) -> pa.Schema:
     return pa.schema(field.with_metadata(about.get(field.name, {})) for field in schema)
 
 
-def write_described(rows: pl.DataFrame, path: Path, metadata: Mapping[str, str] | None = None) -> None:
+def described_sink(rows: pl.LazyFrame, path: Path) -> pl.LazyFrame:
     """A table is known by its columns. Rows that fit no one contract are written without descriptions."""
-    schema, own = _descriptions(tuple(rows.schema.items()))
-    rows.write_parquet(path, compression="snappy", arrow_schema=schema, metadata={**(metadata or {}), **own})
+    schema, metadata = _descriptions(tuple(rows.collect_schema().items()))
+    return rows.sink_parquet(
+        path, compression="snappy", row_group_size=ROW_GROUP, arrow_schema=schema, metadata=metadata, lazy=True
+    )
 
 
 @cache

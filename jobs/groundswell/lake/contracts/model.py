@@ -2,19 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import polars as pl
 import pyarrow as pa
 import yaml
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from groundswell.config.added_stages import added_stages, import_added
+from groundswell.config.plugins import added_stages, import_added
 from groundswell.errors import LakeError, suggestion
 from groundswell.resources import resource_folder
-
-if TYPE_CHECKING:
-    from pyspark.sql.types import StructType
 
 ColumnType = Literal["string", "strings", "int", "float", "bool", "date", "timestamp"]
 ARROW_TYPES = {
@@ -83,11 +80,6 @@ class Contract(BaseModel):
         """Whether its `date` column is its files' `date=` folder, and so is not in them."""
         return self.storage == "tables" and "date" in self.columns
 
-    def spark_schema(self) -> "StructType":
-        from pyspark.sql.pandas.types import from_arrow_schema
-
-        return from_arrow_schema(self.arrow_schema)
-
     def empty(self) -> pl.DataFrame:
         return self._empty.clone()
 
@@ -98,10 +90,15 @@ class Contract(BaseModel):
     def frame(self, rows: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
         return pl.DataFrame(rows, self.polars_schema)
 
+    def fits(self, rows: pl.DataFrame) -> bool:
+        return rows.columns == self.polars_schema.names() and rows.dtypes == self.polars_schema.dtypes()
+
     def conform(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The contract's columns, in its order and types. Those that `rows` lacks are null."""
         if rows.is_empty():
             return self.empty()
+        if self.fits(rows):
+            return rows.clone()
         given, wanted = rows.schema, self.polars_schema
         changed = {
             name: pl.col(name).cast(kind) if name in given else pl.lit(None, kind)

@@ -7,12 +7,12 @@ import json
 import logging
 from datetime import UTC, datetime
 from importlib.metadata import version
-from pathlib import Path
 from typing import Protocol
 
 from groundswell.config.gates import GateSettings
-from groundswell.lake.gates.suite import Json
 from groundswell.lake.gates.validation import Outcome, Validation
+from groundswell.paths import LakePath
+from groundswell.validator import Json
 
 TIME_FORMAT = "%Y%m%dT%H%M%S.%f"
 LIBRARY_VERSION = version("great-expectations")
@@ -25,9 +25,9 @@ class GatedLake(Protocol):
     @property
     def gates(self) -> GateSettings: ...
 
-    def folder(self, *parts: str) -> Path: ...
+    def folder(self, *parts: str) -> LakePath: ...
 
-    def write_gate_report(self, name: str, text: str) -> Path: ...
+    def write_gate_report(self, name: str, text: str) -> LakePath: ...
 
 
 def record(lake: GatedLake, validation: Validation, occasion: str = "gate") -> None:
@@ -41,15 +41,15 @@ def record(lake: GatedLake, validation: Validation, occasion: str = "gate") -> N
     lake.write_gate_report(name, json.dumps(_document(validation, occasion, now)))
 
 
-def result_files(lake: GatedLake) -> dict[str, list[Path]]:
+def result_files(lake: GatedLake) -> dict[str, list[LakePath]]:
     """By table, oldest first."""
-    files: dict[str, list[Path]] = {}
+    files: dict[str, list[LakePath]] = {}
     for path in sorted(lake.folder("gates").glob("results/*/[0-9]*.json"), key=str):
         files.setdefault(path.parent.name, []).append(path)
     return files
 
 
-def expired_results(lake: GatedLake, now: datetime) -> list[Path]:
+def expired_results(lake: GatedLake, now: datetime) -> list[LakePath]:
     oldest = f"{now - lake.gates.keep_results_for:{TIME_FORMAT}}"
     return [path for paths in result_files(lake).values() for path in paths[:-1] if path.name < oldest]
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from groundswell.config.gates import GateSettings
 from groundswell.errors import SettingsError, suggestion
 from groundswell.lake.contracts import contract, table_names
-from groundswell.lake.gates.suite import Json, suite_of
+from groundswell.validator import Json, fault_of
+from groundswell.validator_host import host
 
 _is_erasing = ContextVar("is_erasing", default=False)
 
@@ -65,9 +66,8 @@ def _read(path: Path, name: str) -> UserSuite:
         if not (isinstance(listed, list) and all(isinstance(each, dict) and "type" in each for each in listed)):
             raise ValueError('it needs a list "expectations", each with "type" and "kwargs", as in version 1')
         expectations = [{"kwargs": {}} | each | {"meta": (each.get("meta") or {}) | {"file": name}} for each in listed]
-        suite_of(expectations)
-    # The library raises errors of many kinds for a wrong type or argument.
-    except Exception as error:
-        cause = " ".join(str(error.__cause__ or error).split())
-        raise SettingsError(f"Cannot read {path} as a suite of Great Expectations: {cause}") from None
+        if fault := host.call(fault_of, json.dumps(expectations)):
+            raise ValueError(fault)
+    except (OSError, ValueError, TypeError, RecursionError) as error:
+        raise SettingsError(f"Cannot read {path} as a suite of Great Expectations: {error}") from None
     return UserSuite(expectations, suite.get("suite_parameters") or {})

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from groundswell.lake.contracts import contract
-from groundswell.lake.gates.suite import Json
 from groundswell.text.counts import counted
+from groundswell.validator import Json
 
 COUNTS = ("element_count", "unexpected_count")
 

@@ -4,7 +4,6 @@ import json
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -12,11 +11,12 @@ import polars as pl
 from groundswell.errors import GateError
 from groundswell.lake.contracts import contract
 from groundswell.lake.gates.checks import checks_of
-from groundswell.lake.gates.evidence import Evidence, evidence
+from groundswell.lake.gates.evidence import SLICE, Evidence, evidence, evidence_in_parts, shown_together
 from groundswell.lake.gates.results import TIME_FORMAT, GatedLake, record
 from groundswell.lake.gates.suite import run
 from groundswell.lake.gates.user_suites import UserSuite, suites_for
 from groundswell.lake.gates.validation import Validation
+from groundswell.paths import LakePath
 
 # What people read and hand on. Great Expectations sees every row of these; the others take the fast path.
 FOR_PEOPLE = frozenset(
@@ -24,8 +24,8 @@ FOR_PEOPLE = frozenset(
 )
 # Enough to make a batch's fixed cost small, and few enough to hold as pandas.
 BATCH_ROWS = 100_000
-Reader = Callable[[], Iterable[pl.DataFrame]]
-"""Reads all the rows again, a slice at a time."""
+Reader = Callable[[], Iterable[pl.DataFrame | pl.LazyFrame]]
+"""Reads all the rows again, a slice at a time. One that is too large to hold is lazy."""
 log = logging.getLogger(__name__)
 
 
@@ -61,7 +61,8 @@ def judge(lake: GatedLake, table: str, slices: Sequence[Evidence], read: Reader)
         return validation
     is_whole = all(part.is_whole for part in slices)
     # Rows that are known to be faulty need not be read again.
-    takes_fast_path = not is_whole and (table not in FOR_PEOPLE or any(any(p.n_suspects.values()) for p in slices))
+    is_faulty = any(any(part.n_suspects_of_large.values()) for part in slices)
+    takes_fast_path = not is_whole and (table not in FOR_PEOPLE or is_faulty)
     if takes_fast_path:
         validate(table, _one_batch(table, slices), validation)
         for outcome in validation.failed:
@@ -72,7 +73,7 @@ def judge(lake: GatedLake, table: str, slices: Sequence[Evidence], read: Reader)
             return validation
     else:
         validation.n_rows = 0
-    for batch in _batches(slices if is_whole else (evidence(table, rows, whole=True) for rows in read())):
+    for batch in _batches(slices if is_whole else _read_whole(table, read)):
         rows = _one_batch(table, batch)
         if not takes_fast_path:
             validate(table, rows, validation)
@@ -102,6 +103,14 @@ def _validate_added(suites: Sequence[UserSuite], rows: pl.DataFrame, validation:
             validation.add(run(due, rows, "SUMMARY", suite.parameters), rows)
 
 
+def _read_whole(table: str, read: Reader) -> Iterator[Evidence]:
+    for rows in read():
+        if isinstance(rows, pl.LazyFrame):
+            yield from evidence_in_parts(table, rows, whole=True)
+        else:
+            yield evidence(table, rows, whole=True)
+
+
 def _batches(slices: Iterable[Evidence]) -> Iterator[list[Evidence]]:
     """A slice is never divided, since keys and rules are judged within it."""
     batch, n_rows = [], 0
@@ -116,19 +125,15 @@ def _batches(slices: Iterable[Evidence]) -> Iterator[list[Evidence]]:
 
 def _one_batch(table: str, slices: Sequence[Evidence]) -> pl.DataFrame:
     """A stored key that recurs in another slice is an edit, not a fault, so each is shown from one slice only."""
-    rows = pl.concat((part.rows for part in slices if part.n_rows), rechunk=True)
-    if len(slices) == 1 or table in FOR_PEOPLE or not rows.select(contract(table).key).is_duplicated().any():
-        return rows
-    numbered = pl.concat(
-        part.rows.with_columns(_slice=number, _is_suspect=any(part.n_suspects.values()))
-        for number, part in enumerate(slices)
-        if part.n_rows
-    ).sort("_is_suspect", descending=True, maintain_order=True)
-    shown_from = pl.col("_slice").first().over(contract(table).key)
-    return numbered.filter(pl.col("_slice") == shown_from).drop("_slice", "_is_suspect")
+    rows, key = shown_together(table, slices := [part for part in slices if part.n_rows]), contract(table).key
+    if len(slices) > 1 and table not in FOR_PEOPLE and rows.select(key).is_duplicated().any():
+        is_suspect = pl.Series([any(part.n_suspects.values()) for part in slices])[rows[SLICE]]
+        rows = rows.sort(pl.lit(is_suspect), descending=True, maintain_order=True)
+        rows = rows.filter(pl.col(SLICE) == pl.col(SLICE).first().over(key))
+    return rows.drop(SLICE)
 
 
-def save_report(lake: GatedLake, table: str, findings: list[str], details: dict[str, Any], **advice: str) -> Path:
+def save_report(lake: GatedLake, table: str, findings: list[str], details: dict[str, Any], **advice: str) -> LakePath:
     text = json.dumps({"table": table, "findings": findings, **advice, "validation": details}, indent=1, default=str)
     return lake.write_gate_report(f"{datetime.now(UTC):{TIME_FORMAT}}-{table}.json", text)
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, count, islice, product
-from pathlib import Path
 
 import duckdb
 import polars as pl
@@ -16,6 +15,7 @@ from groundswell.lake import Lake
 from groundswell.lake.contracts import VIEWS, contract, table_names
 from groundswell.lake.query.tables import open_for_reading, table_files
 from groundswell.lake.query.tag_counts import create_tag_counts
+from groundswell.paths import LakePath
 
 BATCH_ROWS = 100_000
 ATTEMPTS = 5
@@ -118,7 +118,7 @@ def _portable(result: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
 
 
 def _create_view(
-    database: duckdb.DuckDBPyConnection, table: str, streams: list[Lake], address: Callable[[Path], str]
+    database: duckdb.DuckDBPyConnection, table: str, streams: list[Lake], address: Callable[[LakePath], str]
 ) -> None:
     is_dated, is_store = contract(table).is_dated_by_folder, contract(table).storage == "store"
     empty = database.from_arrow(contract(table).arrow_schema.empty_table())

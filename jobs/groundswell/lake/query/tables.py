@@ -1,8 +1,7 @@
 """Reads any table, wherever the lake keeps it."""
 
 from collections.abc import Iterator
-from itertools import groupby
-from pathlib import Path
+from itertools import chain, groupby
 
 import polars as pl
 
@@ -14,6 +13,7 @@ from groundswell.lake.delta import StoreTable
 from groundswell.lake.layout import day_of
 from groundswell.lake.query.tag_counts import TAG_COUNTS, TagCounts
 from groundswell.lake.results import read_results
+from groundswell.paths import LakePath
 from groundswell.times import ALL_TIME, Period
 
 
@@ -25,7 +25,7 @@ def open_for_reading(settings: Settings) -> Lake:
     return lake
 
 
-def table_files(lake: Lake, table: str) -> list[Path]:
+def table_files(lake: Lake, table: str) -> list[LakePath]:
     storage = contract(table).storage
     if storage == "store":
         return StoreTable(lake, table).files()
@@ -46,6 +46,10 @@ def read_parts(lake: Lake, table: str, period: Period = ALL_TIME) -> Iterator[pl
 
 
 def read_table(lake: Lake, table: str, period: Period = ALL_TIME) -> pl.DataFrame:
+    terms = contract(table)
+    if terms.storage == "tables" and (terms.order or terms.key)[0] == terms.time:
+        # One sort puts its days in order too, and one read of all their files takes the time of a few.
+        return _read(table, list(chain(*_by_folder(table_files(lake, table), period))), period)
     return pl.concat(read_parts(lake, table, period))
 
 
@@ -93,12 +97,12 @@ def _check_collection(lake: Lake, table: str, collection: str) -> None:
         raise LakeError(f"There is no collection '{collection}'. {suggestion(collection, known)}")
 
 
-def _by_folder(files: list[Path], period: Period) -> list[list[Path]]:
+def _by_folder(files: list[LakePath], period: Period) -> list[list[LakePath]]:
     wanted = (path for path in files if not path.parent.name.startswith("date=") or period.touches(day_of(path)))
     return [list(group) for _, group in groupby(wanted, lambda path: path.parent)]
 
 
-def _read(table: str, files: list[Path], period: Period) -> pl.DataFrame:
+def _read(table: str, files: list[LakePath], period: Period) -> pl.DataFrame:
     terms = contract(table)
     rows = read_results(table, files)
     if terms.time:

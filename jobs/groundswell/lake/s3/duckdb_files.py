@@ -1,11 +1,12 @@
 """Lets DuckDB read a lake on S3 through Groundswell, since its own S3 reader is an extension to download."""
 
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import IO, Any, Self
 
 import duckdb
 from fsspec import AbstractFileSystem  # type: ignore[import-untyped]
+
+from groundswell.lake.s3.path import S3Path
 
 
 class S3Files(AbstractFileSystem):  # type: ignore[misc]
@@ -16,14 +17,14 @@ class S3Files(AbstractFileSystem):  # type: ignore[misc]
 
     def __init__(self) -> None:
         super().__init__()
-        self._files: dict[str, Path] = {}
+        self._files: dict[str, S3Path] = {}
 
     @classmethod
     def given_to(cls, database: duckdb.DuckDBPyConnection) -> Self:
         database.register_filesystem(files := cls())
         return files
 
-    def address(self, path: Path) -> str:
+    def address(self, path: S3Path) -> str:
         name = "/".join(path.parts[1:])
         self._files[name] = path
         return f"{self.protocol}://{name}"
@@ -41,7 +42,7 @@ class S3Files(AbstractFileSystem):  # type: ignore[misc]
     def _open(self, path: str, mode: str = "rb", **_: Any) -> IO[bytes]:
         return self._file(path).open("rb")
 
-    def _file(self, path: str) -> Path:
+    def _file(self, path: str) -> S3Path:
         if (file := self._files.get(self._strip_protocol(path))) is None:
             raise FileNotFoundError(path)
         return file

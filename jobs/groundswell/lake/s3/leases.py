@@ -7,7 +7,7 @@ import json
 import random
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -63,17 +63,17 @@ class Lease:
         self._is_lost = False
         self._turn = threading.Lock()
 
-    def acquire(self, wait: timedelta) -> bool:
-        deadline, pause = time.monotonic() + wait.total_seconds(), 0.05
+    def acquire(self, wait: timedelta, pause: Callable[[float], bool]) -> bool:
+        """`pause` waits between two tries, and returns whether to go on."""
+        deadline, seconds = time.monotonic() + wait.total_seconds(), 0.05
         while True:
             state = self._read()
             is_free = state.holder in (None, self._holder) or state.expires_at < self._server_time()
             if is_free and self._write(self._holder, state.version):
                 return True
-            if (left := deadline - time.monotonic()) <= 0:
+            if (left := deadline - time.monotonic()) <= 0 or not pause(min(left, seconds * random.uniform(0.5, 1))):
                 return False
-            time.sleep(min(left, pause * random.uniform(0.5, 1)))
-            pause = min(2 * pause, LONGEST_POLL_SECONDS)
+            seconds = min(2 * seconds, LONGEST_POLL_SECONDS)
 
     @contextmanager
     def kept(self) -> Iterator[None]:

@@ -1,4 +1,4 @@
-"""A Path on S3. Its str() is its URL, which Polars and delta-rs read and write by themselves.
+"""An object or a prefix on S3. It is not a `Path`, so no call on it can reach the local disk by mistake.
 
 S3 has no folders. One exists here while some key starts with its name, so making one does nothing.
 """
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 FILE_SUFFIXES = (".parquet", ".json", ".arrow", ".gz", ".draft", ".txt", ".html")
 DELTA_FILE = re.compile(r"part-\d+-[0-9a-f-]{36}-c\d+\.(\w+\.)?parquet")
 PART_BYTES = 16 << 20
+StrPath = str | os.PathLike[str]
 
 
 class S3Path(S3Address):
@@ -41,17 +42,23 @@ class S3Path(S3Address):
         require_credentials()
         return str(self)
 
-    def __truediv__(self, name: Any) -> Any:
+    def __truediv__(self, name: StrPath) -> Any:
         """An absolute name leads out of the lake, as it does from a folder."""
         joined = self.joinpath(name)
         return joined if joined.parts[0] == SCHEME else Path(name)
 
-    def relative_to(self, other: Any) -> Any:  # type: ignore[override]
+    def relative_to(self, other: StrPath) -> Path:  # type: ignore[override]
         return Path(PurePath(*self.parts).relative_to(PurePath(str(other))))
 
     def read_bytes(self) -> bytes:
         with self._reader(whole_up_to=math.inf) as file:
             return file.read()
+
+    def read_text(self, encoding: str = "utf-8") -> str:
+        return self.read_bytes().decode(encoding)
+
+    def write_text(self, text: str, encoding: str = "utf-8") -> int:
+        return self.write_bytes(text.encode(encoding))
 
     def write_bytes(self, data: Any) -> int:
         self.upload(io.BytesIO(data))
@@ -67,23 +74,16 @@ class S3Path(S3Address):
                 file.seek(0)
                 self._store.put(self.key, file, chunk_size=PART_BYTES, max_concurrency=4)
 
-    def open(  # type: ignore[override]
-        self,
-        mode: str = "r",
-        buffering: int = -1,
-        encoding: str | None = None,
-        errors: str | None = None,
-        newline: str | None = None,
-    ) -> IO[Any]:
+    def open(self, mode: str = "r", encoding: str | None = None, newline: str | None = None) -> IO[Any]:
         if mode.strip("bt") not in ("r", "w"):
             raise io.UnsupportedOperation(f"{self} can be read or replaced, but not opened as '{mode}'.")
         file: Any = self._reader(LARGEST) if "r" in mode else Upload(self.upload)
-        return file if "b" in mode else io.TextIOWrapper(file, encoding, errors, newline)
+        return file if "b" in mode else io.TextIOWrapper(file, encoding, newline=newline)
 
-    def touch(self, mode: int = 0o666, exist_ok: bool = True) -> None:
+    def touch(self) -> None:
         self.write_bytes(self.read_bytes() if self.is_file() else b"")
 
-    def mkdir(self, mode: int = 0o777, parents: bool = False, exist_ok: bool = False) -> None:
+    def mkdir(self, *, parents: bool = False, exist_ok: bool = False) -> None:
         pass
 
     def rmdir(self) -> None:
@@ -115,7 +115,7 @@ class S3Path(S3Address):
 
     rename = replace
 
-    def stat(self, *, follow_symlinks: bool = True) -> os.stat_result:
+    def stat(self) -> os.stat_result:
         """S3 tells time in seconds, so the fraction comes from the ETag: new content always has a new time."""
         with explained(self):
             meta = self._listed or self._store.head(self.key)
@@ -124,27 +124,24 @@ class S3Path(S3Address):
         exact = {"st_mtime": float(seconds), "st_mtime_ns": seconds * 10**9 + content % 10**9}
         return os.stat_result((stat.S_IFREG | 0o644, content, 0, 1, 0, 0, meta["size"], *[seconds] * 3), exact)
 
-    def exists(self, *, follow_symlinks: bool = True) -> bool:
+    def exists(self) -> bool:
         if "=" in self.name:
             return self.is_dir() or self._is_stored()
         return self._is_stored() or (self.suffix not in FILE_SUFFIXES and self.is_dir())
 
-    def is_file(self, *, follow_symlinks: bool = True) -> bool:
+    def is_file(self) -> bool:
         return self._listed is not None or self._is_stored()
 
-    def is_dir(self, *, follow_symlinks: bool = True) -> bool:
+    def is_dir(self) -> bool:
         return self._listed is None and next(self._files(), None) is not None
 
-    def is_symlink(self) -> bool:
-        return False
-
-    def iterdir(self) -> Iterator[Self]:  # type: ignore[override]
+    def iterdir(self) -> Iterator[Self]:
         with explained(self):
             found = self._store.list_with_delimiter(self.key)
         yield from (type(self)(SCHEME, self.bucket, key) for key in found["common_prefixes"])
         yield from (self._found(meta) for meta in found["objects"] if meta["path"] != self.key)
 
-    def glob(self, pattern: Any, **_: Any) -> Iterator[Self]:  # type: ignore[override]
+    def glob(self, pattern: str) -> Iterator[Self]:
         """Below the top level, a pattern with `**` or a suffix finds files only, which one listing can do."""
         parts = PurePath(pattern).parts
         fixed = list(takewhile(lambda part: not set(part) & set("*?["), parts[:-1]))
@@ -156,7 +153,7 @@ class S3Path(S3Address):
             if fnmatchcase(path.name, rest[0]):
                 yield from path.glob("/".join(rest[1:])) if rest[1:] else [path]
 
-    def rglob(self, pattern: Any, **_: Any) -> Iterator[Self]:  # type: ignore[override]
+    def rglob(self, pattern: str) -> Iterator[Self]:
         return self.glob(f"**/{pattern}")
 
     def file_of_size(self, name: str, size: int, modified: datetime) -> Self:

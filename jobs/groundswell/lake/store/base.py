@@ -3,8 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from contextvars import ContextVar
 from datetime import timedelta
 from pathlib import Path
+from threading import Event
 from typing import IO, TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -12,12 +14,16 @@ import polars as pl
 from numpy.typing import NDArray
 
 from groundswell.errors import LakeError
+from groundswell.paths import LakePath
 
 if TYPE_CHECKING:
     from deltalake import DeltaTable
     from duckdb import DuckDBPyConnection
 
-Own = TypeVar("Own", bound=Path)
+Own = TypeVar("Own", bound=LakePath)
+
+stop_signal: ContextVar[Event] = ContextVar("stop_signal")
+"""For a thread that Ctrl-C does not reach. Once it is set, the thread no longer waits for a lease."""
 
 
 class Store(ABC, Generic[Own]):
@@ -25,10 +31,6 @@ class Store(ABC, Generic[Own]):
 
     is_local: ClassVar[bool]
     """Whether it has real folders and links, and a file costs no request."""
-
-    @abstractmethod
-    def address(self, path: Path) -> Own:
-        """Of a lake, from its setting."""
 
     @abstractmethod
     def require_fit(self, root: Own) -> None:
@@ -47,14 +49,18 @@ class Store(ABC, Generic[Own]):
         """Yields a local path to write, which then takes the place of `target`. Globs do not see it meanwhile."""
 
     @abstractmethod
-    def put_in_place(self, finished: Path, target: Own) -> None:
-        """Moves a file of the same lake, or of this machine."""
+    def make_durable(self, files: Sequence[LakePath]) -> None:
+        """Returns once they would outlive a power cut in their new place. Many at once take little longer than one."""
 
     @abstractmethod
-    def copy(self, source: Path, target: Own) -> None: ...
+    def put_in_place(self, finished: LakePath, target: Own) -> None:
+        """Moves a durable file of the same lake, or of this machine."""
 
     @abstractmethod
-    def borrow(self, cached: Own, twin: Path, fresh_for: timedelta) -> None:
+    def copy(self, source: LakePath, target: Own) -> None: ...
+
+    @abstractmethod
+    def borrow(self, cached: Own, twin: LakePath, fresh_for: timedelta) -> None:
         """Makes a twin that outlives `cached`, and keeps the time of `cached` younger than `fresh_for`."""
 
     @abstractmethod
@@ -112,5 +118,10 @@ def rows_of_stream(live: pl.DataFrame, stream: str, *columns: str | pl.Expr) -> 
     return live.filter(pl.col("partition.stream") == stream).sort("path").select(columns).rows()
 
 
-def busy(file: Path) -> LakeError:
+def pause(seconds: float) -> bool:
+    """Between two tries at a lease. Returns whether to try again."""
+    return not stop_signal.get(Event()).wait(seconds)
+
+
+def busy(file: LakePath) -> LakeError:
     return LakeError(f"Another process is writing {file.stem}. Try again, or raise lake.lease_wait.")

@@ -22,8 +22,9 @@ from groundswell.lake.s3.delta_log import has_log, remembered
 from groundswell.lake.s3.leases import Lease, confirm_leases, require_conditional_puts
 from groundswell.lake.s3.path import S3Path
 from groundswell.lake.s3.recent import LARGEST, TOTAL_BYTES
-from groundswell.lake.store.base import Store, busy, rows_of_stream
+from groundswell.lake.store.base import Store, busy, pause, rows_of_stream
 from groundswell.lake.store.space import local_folder
+from groundswell.paths import LakePath
 
 if TYPE_CHECKING:
     from deltalake import DeltaTable
@@ -40,9 +41,6 @@ class BucketStore(Store[S3Path]):
     def __init__(self) -> None:
         self._arrays: dict[S3Path, NDArray[np.uint64]] = {}
 
-    def address(self, path: Path) -> S3Path:
-        return S3Path(path)
-
     def require_fit(self, root: S3Path) -> None:
         require_conditional_puts(root)
 
@@ -51,7 +49,7 @@ class BucketStore(Store[S3Path]):
 
     @contextmanager
     def lease(self, root: S3Path, file: S3Path, wait: timedelta, expiry: timedelta) -> Iterator[None]:
-        if not (lease := Lease(root, file, expiry)).acquire(wait):
+        if not (lease := Lease(root, file, expiry)).acquire(wait, pause):
             raise busy(file)
         with lease.kept(), told_plainly(root):
             yield
@@ -62,18 +60,21 @@ class BucketStore(Store[S3Path]):
             yield folder / "draft.tmp"
             self.copy(folder / "draft.tmp", target)
 
-    def put_in_place(self, finished: Path, target: S3Path) -> None:
+    def make_durable(self, files: Sequence[LakePath]) -> None:
+        """Every put is."""
+
+    def put_in_place(self, finished: LakePath, target: S3Path) -> None:
         self.copy(finished, target)
         finished.unlink()
 
-    def copy(self, source: Path, target: S3Path) -> None:
+    def copy(self, source: LakePath, target: S3Path) -> None:
         if isinstance(source, S3Path):
             source.copy_to(target)
         else:
             with source.open("rb") as file:
                 target.upload(file)
 
-    def borrow(self, cached: S3Path, twin: Path, fresh_for: timedelta) -> None:
+    def borrow(self, cached: S3Path, twin: LakePath, fresh_for: timedelta) -> None:
         """Only a new put gives an object a new time."""
         twin.write_bytes(content := cached.read_bytes())
         if cached.stat().st_mtime < time.time() - fresh_for.total_seconds():

@@ -3,7 +3,9 @@
 import glob
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import timedelta
 from pathlib import Path
@@ -14,19 +16,21 @@ import numpy as np
 from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
-from groundswell.lake.store.base import Store, busy, rows_of_stream
+from groundswell.lake.store.base import Store, busy, pause, rows_of_stream
 from groundswell.lake.store.space import told_if_full
+from groundswell.paths import LakePath
 
 if TYPE_CHECKING:
     from deltalake import DeltaTable
     from duckdb import DuckDBPyConnection
 
+# A file system commits those that wait together in one write.
+SYNCS_AT_ONCE = 16
+POLL_SECONDS = 0.05
+
 
 class FolderStore(Store[Path]):
     is_local = True
-
-    def address(self, path: Path) -> Path:
-        return path.expanduser().absolute()
 
     def require_fit(self, root: Path) -> None:
         """Any folder will do."""
@@ -36,12 +40,14 @@ class FolderStore(Store[Path]):
 
     @contextmanager
     def lease(self, root: Path, file: Path, wait: timedelta, expiry: timedelta) -> Iterator[None]:
-        lock = FileLock(file, timeout=wait.total_seconds())
+        lock, deadline = FileLock(file, timeout=0), time.monotonic() + wait.total_seconds()
         with told_if_full(root):
-            try:
-                lock.acquire()
-            except Timeout:
-                raise busy(file) from None
+            while not lock.is_locked:
+                try:
+                    lock.acquire()
+                except Timeout:
+                    if time.monotonic() >= deadline or not pause(POLL_SECONDS):
+                        raise busy(file) from None
             try:
                 yield
             finally:
@@ -54,22 +60,28 @@ class FolderStore(Store[Path]):
             with told_if_full(target.parent):
                 target.parent.mkdir(parents=True, exist_ok=True)
                 yield draft
-                self.put_in_place(draft, target) if is_durable else draft.replace(target)
-        finally:
+                if is_durable:
+                    sync(draft)
+                self.put_in_place(draft, target)
+        except BaseException:
             with suppress(FileNotFoundError, NotADirectoryError):
                 draft.unlink()
+            raise
 
-    def put_in_place(self, finished: Path, target: Path) -> None:
-        sync(finished)
+    def make_durable(self, files: Sequence[LakePath]) -> None:
+        with ThreadPoolExecutor(SYNCS_AT_ONCE) as pool:
+            list(pool.map(sync, files))
+
+    def put_in_place(self, finished: LakePath, target: Path) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
-        finished.replace(target)
+        Path(finished).replace(target)
 
-    def copy(self, source: Path, target: Path) -> None:
+    def copy(self, source: LakePath, target: Path) -> None:
         with source.open("rb") as file, self.replacing(target) as draft, draft.open("wb") as written:
             shutil.copyfileobj(file, written)
 
-    def borrow(self, cached: Path, twin: Path, fresh_for: timedelta) -> None:
-        twin.hardlink_to(cached)
+    def borrow(self, cached: Path, twin: LakePath, fresh_for: timedelta) -> None:
+        Path(twin).hardlink_to(cached)
         twin.touch()
 
     def remove_tree(self, folder: Path) -> None:
@@ -115,7 +127,7 @@ class FolderStore(Store[Path]):
         return {}
 
 
-def sync(path: Path) -> None:
+def sync(path: LakePath) -> None:
     """Returns once a file's bytes, or a folder's names, are on disk."""
     descriptor = os.open(path, os.O_RDONLY)
     try:

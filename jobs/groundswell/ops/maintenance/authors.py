@@ -10,6 +10,7 @@ from groundswell.lake.posts import KEY, PostStore
 from groundswell.lake.results import ResultTable
 from groundswell.ops.maintenance.change_log import ChangeLog
 from groundswell.ops.maintenance.erased import Erased
+from groundswell.ops.maintenance.rows import joined, searched
 from groundswell.text.urls.owners import owners
 
 FOUND = pl.Schema(dict.fromkeys([*KEY, "digest"], pl.String))
@@ -22,10 +23,9 @@ def remove_their_posts(lake: Lake, readers: list[Lake], forgotten: Forgotten, ch
     store = PostStore(lake)
     own = by_forgotten(store.scan(), forgotten)
     stored = pl.concat([own, store.copies(own)]).unique(KEY)
-    collected = []
-    for path in (path for reader in readers for path in ResultTable(reader, "collection_posts").files()):
-        with change_log.reading(lake, path):
-            collected.append(by_forgotten(pl.scan_parquet(path.read_bytes()), forgotten))
+    files = (path for reader in readers for path in ResultTable(reader, "collection_posts").files())
+    columns = [*KEY, "created_at", "author", "url", "text"]
+    collected = searched(lake, files, columns, lambda batch: by_forgotten(joined(batch).lazy(), forgotten), change_log)
     dead = StoreTable(lake, "tombstones").scan().select(KEY).collect()
     named = owners(dead["id"])
     dead = dead.with_columns(digest=forgotten.digests(named["author"], named["source"])).drop_nulls("digest")

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import polars as pl
 from zstandard import ZstdError
@@ -13,6 +12,7 @@ from groundswell.lake import Lake
 from groundswell.lake.ledger import UNREADABLE
 from groundswell.lake.s3.connection import OutageError
 from groundswell.lake.store.space import DiskFullError
+from groundswell.paths import LakePath
 
 CHORES = pl.Schema({**dict.fromkeys(["stream", "action", "path"], pl.String), "n": pl.Int64, "bytes": pl.Int64})
 # What each action's `n` counts.
@@ -38,7 +38,7 @@ class ChangeLog:
     _has_storage_failed: bool = False
     _chores: list[tuple[str | None, str, str, int, int | None]] = field(default_factory=list)
 
-    def record(self, lake: Lake, action: str, path: Path, n: int = 1, n_bytes: int | None = None) -> bool:
+    def record(self, lake: Lake, action: str, path: LakePath, n: int = 1, n_bytes: int | None = None) -> bool:
         """True if the caller is to go ahead: there is something to do, and this is no dry run."""
         if n:
             name = path.relative_to(lake.root)
@@ -46,7 +46,7 @@ class ChangeLog:
             self._chores.append((stream, action, name.as_posix(), n, n_bytes))
         return bool(n) and not self.dry_run
 
-    def remove(self, lake: Lake, files: Iterable[Path]) -> None:
+    def remove(self, lake: Lake, files: Iterable[LakePath]) -> None:
         for path in files:
             with suppress(FileNotFoundError):
                 if self.record(lake, "remove", path, n_bytes=path.stat().st_size):
@@ -66,7 +66,7 @@ class ChangeLog:
             self._has_storage_failed |= is_of_storage
 
     @contextmanager
-    def reading(self, lake: Lake, path: Path) -> Iterator[None]:
+    def reading(self, lake: Lake, path: LakePath) -> Iterator[None]:
         """A damaged result that no run can rebuild must not keep a deleted post in all the other files."""
         try:
             yield

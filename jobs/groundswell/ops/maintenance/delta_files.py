@@ -3,7 +3,6 @@
 import json
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -12,8 +11,9 @@ from deltalake import DeltaTable
 from groundswell.lake import Lake
 from groundswell.lake.contracts import table_names
 from groundswell.lake.delta import WRITER, StoreTable
-from groundswell.lake.files import replacing
+from groundswell.lake.files import write_whole
 from groundswell.ops.maintenance.change_log import ChangeLog
+from groundswell.paths import LakePath
 
 # An edit rewrites its post's whole file, so files stay below Delta's usual size.
 FILE_BYTES = 64 << 20
@@ -62,7 +62,7 @@ class History:
         past = [n for n, path in commits.items() if moment is None or path.stat().st_mtime <= moment.timestamp()]
         return cls(table, max(past, default=min(commits, default=0)))
 
-    def old_log(self) -> list[Path]:
+    def old_log(self) -> list[LakePath]:
         """Newest first, so that a kill leaves the oldest versions whole."""
         files = (self.table.path / "_delta_log").glob(f"{'[0-9]' * 20}.*")
         return sorted((path for path in files if int(path.name[:20]) < self.oldest_kept), reverse=True)
@@ -74,7 +74,7 @@ class History:
                 delta.load_as_version(self.oldest_kept)
                 delta.create_checkpoint()
 
-    def unused_files(self, streams: list[str]) -> tuple[list[Path], int]:
+    def unused_files(self, streams: list[str]) -> tuple[list[LakePath], int]:
         """Those that no kept version has, such as a killed writer's; and how many only older readers still need."""
         with self.table.writing():
             stored = [path for name in streams for path in (self.table.path / f"stream={name}").glob("**/part-*")]
@@ -100,8 +100,7 @@ class History:
             is_noted = notes.get("operation") == "MERGE" and notes.get("operationParameters")
             if is_noted and change_log.record(self.table.lake, "redact", path):
                 notes["operationParameters"] = {}
-                with replacing(path) as draft:
-                    draft.write_text("\n".join(map(json.dumps, actions)))
+                write_whole(path, "\n".join(map(json.dumps, actions)))
 
 
 def _added(delta: DeltaTable | None) -> pl.DataFrame:
@@ -110,9 +109,9 @@ def _added(delta: DeltaTable | None) -> pl.DataFrame:
     return rows.select(list(columns)) if rows.height else pl.DataFrame(schema=columns)
 
 
-def _commits(table: StoreTable) -> dict[int, Path]:
+def _commits(table: StoreTable) -> dict[int, LakePath]:
     return {int(path.stem): path for path in (table.path / "_delta_log").glob(f"{'[0-9]' * 20}.json")}
 
 
-def _actions(commit: Path) -> list[dict[str, Any]]:
+def _actions(commit: LakePath) -> list[dict[str, Any]]:
     return [json.loads(line) for line in commit.read_bytes().splitlines() if line]

@@ -5,15 +5,15 @@ from datetime import datetime
 import polars as pl
 
 from groundswell.errors import LakeError
-from groundswell.lake.files import replacing
+from groundswell.lake import Lake
+from groundswell.lake.files import write_whole
 from groundswell.lake.ledger import Ledger
 from groundswell.lake.streams import Stream
 from groundswell.ops.maintenance.change_log import ChangeLog
 from groundswell.ops.maintenance.erased import Erased
 from groundswell.ops.maintenance.locks import staged_runs
 from groundswell.ops.maintenance.nights import erase_from_nights
-from groundswell.ops.maintenance.short_links import reject_links_to_their_pages
-from groundswell.ops.maintenance.tables import erase_results, erase_stored_rows
+from groundswell.ops.maintenance.tables import erase_results, erase_stored_rows, reject_links_to_their_pages
 from groundswell.ops.maintenance.traces import redact_checkpoints, redact_crawls, redact_diagnostics
 from groundswell.report import write_report
 from groundswell.report.site import folder_of
@@ -23,9 +23,8 @@ from groundswell.stages.topics.holding import raise_if_held
 from groundswell.times import Period
 
 
-def erase(stream: Stream, erased: Erased, engine_name: str, change_log: ChangeLog) -> None:
-    """Rows go first and directly, so that a failed or disabled recomputation leaves none of them."""
-    lake = stream.lake
+def erase_rows(lake: Lake, erased: Erased, change_log: ChangeLog) -> None:
+    """They go first and directly, so that a failed or disabled recomputation leaves none of them."""
     if not change_log.dry_run:
         reject_links_to_their_pages(lake, erased)
     erase_stored_rows(lake, erased, change_log)
@@ -33,6 +32,10 @@ def erase(stream: Stream, erased: Erased, engine_name: str, change_log: ChangeLo
     redact_checkpoints(lake, erased, change_log)
     redact_crawls(lake, erased, change_log)
     redact_diagnostics(lake, change_log)
+
+
+def erase_derived(stream: Stream, erased: Erased, engine_name: str, change_log: ChangeLog) -> None:
+    lake = stream.lake
     with change_log.catching(f"Recomputing stream '{lake.stream}'"):
         _recompute(stream, erased, engine_name, change_log)
     erase_from_nights(lake, erased, change_log)
@@ -73,5 +76,4 @@ def _recompute(stream: Stream, erased: Erased, engine_name: str, change_log: Cha
     # A held window keeps its earlier result, so the erasing is not done.
     raise_if_held(stream, period)
     if is_final:
-        with replacing(mark) as draft:
-            draft.write_text(erased.version)
+        write_whole(mark, erased.version)

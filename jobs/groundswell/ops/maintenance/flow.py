@@ -1,26 +1,26 @@
 """The order of maintenance. Each step finds its own work in the lake, so after a kill it is simply run again."""
 
 from collections import defaultdict
+from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path
 
 from groundswell.config import Settings
-from groundswell.errors import LakeError, suggestion
+from groundswell.errors import GroundswellError, LakeError, suggestion
 from groundswell.lake import Lake, ingests
 from groundswell.lake.forgotten import Forgotten
 from groundswell.lake.gates import erasing
 from groundswell.lake.streams import Stream, read_pin
 from groundswell.ops.maintenance.authors import clean_history, remove_their_posts, unlink_replies
 from groundswell.ops.maintenance.change_log import ChangeLog
-from groundswell.ops.maintenance.delta_files import compact, store_tables
+from groundswell.ops.maintenance.delta_files import History, compact, store_tables
 from groundswell.ops.maintenance.erased import Erased
-from groundswell.ops.maintenance.erasure import erase
+from groundswell.ops.maintenance.erasure import erase_derived, erase_rows
 from groundswell.ops.maintenance.ingests import expire_ingests
 from groundswell.ops.maintenance.locks import fetching_leases, wait_for_leases
-from groundswell.ops.maintenance.retention import expire_posts
-from groundswell.ops.maintenance.sweeping import sweep
-from groundswell.ops.maintenance.warc_expiry import expire_warc
+from groundswell.ops.maintenance.retention import expire_posts, expire_warc
+from groundswell.ops.maintenance.sweeping import Settling, sweep
 from groundswell.ops.maintenance.warc_files import redact_files
+from groundswell.paths import LakePath
 from groundswell.runtime.engines import open_engine
 from groundswell.stages import pipeline
 
@@ -60,12 +60,17 @@ def maintain(
                     compact(table, change_log, expiring if table.contract.name == "posts" else frozenset())
         with change_log.catching("Removing replaced files"):
             lakes = [each.lake for family in chosen for each in family] or [lake]
-            sweep(lakes, rules.grace, "at once" if at_once else "after grace", change_log)
+            sweep(lakes, rules.grace, "at once" if at_once else "after grace", Settling(), change_log)
     return change_log
 
 
 def erase_family(
-    family: Family, forgotten: Forgotten, files: dict[str, list[Path]], engine_name: str, change_log: ChangeLog
+    family: Family,
+    forgotten: Forgotten,
+    files: dict[str, list[LakePath]],
+    engine_name: str,
+    change_log: ChangeLog,
+    settling: Settling | None = None,
 ) -> None:
     """`files` are the WARC files of each kind. They are edited once whoever may have been writing them has ended."""
     own = family[0].lake
@@ -78,7 +83,12 @@ def erase_family(
     if erased := Erased.of(own, forgotten, found):
         unlink_replies(own, erased, change_log)
         for each in family:
-            erase(each, erased, engine_name, change_log)
+            erase_rows(each.lake, erased, change_log)
+            if settling and not change_log.dry_run:
+                # This only saves time, so it must not stop the erasing. The sweep tries again, and reports.
+                with suppress(GroundswellError):
+                    settling.begin(History.since(table, None) for table in store_tables(own))
+            erase_derived(each, erased, engine_name, change_log)
         if not change_log.dry_run:
             wait_for_leases(own, fetching_leases(own))
         for kind, paths in files.items():

@@ -16,7 +16,7 @@ from groundswell.lake.gates import erasing
 from groundswell.ops.maintenance.change_log import ChangeLog
 from groundswell.ops.maintenance.flow import LEASE, erase_family, families
 from groundswell.ops.maintenance.locks import fetching_leases, wait_for_leases
-from groundswell.ops.maintenance.sweeping import sweep
+from groundswell.ops.maintenance.sweeping import Settling, sweep
 from groundswell.ops.maintenance.warc_files import warc_files
 from groundswell.text.urls.owners import owners
 
@@ -43,13 +43,14 @@ def forget(
                 wait_for_leases(each, fetching_leases(each))
             with StoreTable(lake, "posts").writing():
                 pass
+        settling, forgotten = Settling(), Forgotten(pl.concat([known.rows, fresh]))
         for family in chosen:
             own = family[0].lake
             with change_log.catching(f"Erasing from stream '{own.stream}'"):
                 files = {kind: warc_files(own, kind) for kind in ("api", "pages")}
-                erase_family(family, Forgotten(pl.concat([known.rows, fresh])), files, engine_name, change_log)
+                erase_family(family, forgotten, files, engine_name, change_log, settling)
         with change_log.catching("Removing replaced files"):
-            sweep(lakes, settings.maintain.grace, "after running work", change_log)
+            sweep(lakes, settings.maintain.grace, "after running work", settling, change_log)
     return change_log
 
 

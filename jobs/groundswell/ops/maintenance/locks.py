@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
-from pathlib import Path
 
+from groundswell.crawl.locks import crawl_lease
 from groundswell.lake import Lake
 from groundswell.lake.marker import RUN_FOLDERS
+from groundswell.paths import LakePath
 from groundswell.stages.registry import stage_names
 
 FETCHING = ("expand", "tracking", "refind", "lookups", "seed_checks_run")
@@ -33,11 +34,11 @@ def reading_leases() -> list[str]:
 
 
 def fetching_leases(lake: Lake) -> list[str]:
-    crawls = sorted(path.stem for path in lake.folder("leases").glob("crawl-*.lock"))
+    crawls = sorted(path.stem for path in lake.folder("leases").glob(f"{crawl_lease('*')}.lock"))
     return [*crawls, *FETCHING]
 
 
-def staged_runs(lake: Lake) -> dict[Path, datetime]:
+def staged_runs(lake: Lake) -> dict[LakePath, datetime]:
     """The folder of each run that is going on or was killed, and when it began."""
     folders = (lake.root / "staging").glob(RUN_FOLDERS)
     return {folder: datetime.fromisoformat(folder.name[:15]).replace(tzinfo=UTC) for folder in sorted(folders)}

@@ -1,16 +1,15 @@
 """Erases from exported nights. Each is written again from its matrix, under the settings that were saved with it."""
 
-from pathlib import Path
-
-from groundswell.curation.exports.matrix import read_facts, read_matrix, write_matrix
+from groundswell.curation.exports.matrix import TABLE, read_facts, read_matrix, write_matrix
 from groundswell.curation.exports.package import rewrite_night
-from groundswell.curation.exports.store import MATRIX, TABLE, ExportStore
+from groundswell.curation.exports.store import MATRIX, ExportStore
 from groundswell.lake import Lake
 from groundswell.lake.files import replacing
 from groundswell.lake.query.tables import table_files
 from groundswell.ops.maintenance.change_log import ChangeLog
 from groundswell.ops.maintenance.erased import Erased
-from groundswell.ops.maintenance.rows import cleaned
+from groundswell.ops.maintenance.rows import cleaned, n_erased, telling_columns
+from groundswell.paths import LakePath
 
 
 def erase_from_nights(lake: Lake, erased: Erased, change_log: ChangeLog) -> None:
@@ -20,7 +19,8 @@ def erase_from_nights(lake: Lake, erased: Erased, change_log: ChangeLog) -> None
             store.remove_unfinished()
         kept = [version / MATRIX for version in store.kept_versions()]
         copies = {*table_files(lake, TABLE), *lake.folder("exports").glob(f"**/{MATRIX}")}
-        counts = {path: n for path in copies if (n := cleaned(read_matrix(path), erased)[1])}
+        matrices = ((path, read_matrix(path)[telling_columns(TABLE)]) for path in copies)
+        counts = {path: n for path, n in n_erased(matrices, erased).items() if n}
         # An export that was killed may have left the table, or `latest`, with other rows than the night's folder.
         nights = {read_facts(path).night: n for path, n in counts.items() if path not in kept}
         dirty = {path: nights[night] for night, path in store.matrices().items() if night in nights}
@@ -29,10 +29,10 @@ def erase_from_nights(lake: Lake, erased: Erased, change_log: ChangeLog) -> None
 
 
 def _erase(
-    store: ExportStore, path: Path, n_rows: int, erased: Erased, change_log: ChangeLog, *, is_current: bool
+    store: ExportStore, path: LakePath, n_rows: int, erased: Erased, change_log: ChangeLog, *, is_current: bool
 ) -> None:
     matrix, facts = read_matrix(path), read_facts(path)
-    rows, _ = cleaned(matrix, erased)
+    rows = cleaned(matrix, erased)
     handed = matrix.filter(status="listed").join(rows, on="url", how="anti")["url"].unique().sort()
     remarks = (f"The night of {facts.night} listed {url}. Tell whoever collected it." for url in handed)
     change_log.remarks += [remark for remark in remarks if remark not in change_log.remarks]

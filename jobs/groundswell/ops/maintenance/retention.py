@@ -1,9 +1,10 @@
-"""Lets old days of posts go, after sealing the results that rest on them."""
+"""Lets old WARC files go, and old days of posts after sealing the results that rest on them."""
 
 from datetime import date, datetime, timedelta
 
 import polars as pl
 
+from groundswell.config import Settings
 from groundswell.config.section import format_duration
 from groundswell.errors import SettingsError
 from groundswell.lake import Lake
@@ -13,14 +14,18 @@ from groundswell.lake.posts import PostStore
 from groundswell.lake.seal import read_seal, seal_folder
 from groundswell.lake.streams import Stream
 from groundswell.lake.timeline import Timeline
+from groundswell.net.archive import api_folder
 from groundswell.ops.maintenance.change_log import ChangeLog
 from groundswell.ops.maintenance.delta_files import live_files
 from groundswell.ops.maintenance.ingests import expire_history, finalise_ingests_of
 from groundswell.ops.maintenance.sealing import seal, unmade_days
+from groundswell.ops.maintenance.warc_files import remove_unused_indexes, warc_files
+from groundswell.paths import LakePath
 from groundswell.runtime.engines import Engine
 from groundswell.stages.events.plan import plan_events
 from groundswell.stages.topics.plan import look_back_of
 from groundswell.times import DAY, Grid, Period, midnight
+from groundswell.warc.writer import is_older
 
 
 def expire_posts(
@@ -92,3 +97,28 @@ def _first_day_to_compute(stream: Stream) -> date | None:
     if Ledger(stream.lake, "events").read().height and (first := plan_events(stream).first) is not None:
         days.append(grid.start_time(first).date())
     return min((day for day in days if not sealed or midnight(day) >= sealed.before), default=None)
+
+
+def expire_warc(lake: Lake, settings: Settings, now: datetime, change_log: ChangeLog) -> dict[str, list[LakePath]]:
+    """Returns the files of each kind that stay."""
+    as_polled, rules = _as_last_polled(lake, settings), settings.maintain
+    # Lookups and searches have folders but no polls.
+    others = max(as_polled.values(), default=settings.crawl.keep_responses_for)
+    keeps = {"api": others, "pages": None if lake.stream in rules.kept_streams else rules.keep_pages_for}
+    kept = {}
+    for kind, usual in keeps.items():
+        files = warc_files(lake, kind)
+        expired = [path for path in files if (keep := as_polled.get(path.parent, usual)) and is_older(path, keep, now)]
+        change_log.remove(lake, expired)
+        kept[kind] = sorted(set(files) - set(expired))
+        remove_unused_indexes(lake, kind, kept[kind], change_log)
+    return kept
+
+
+def _as_last_polled(lake: Lake, settings: Settings) -> dict[LakePath, timedelta]:
+    """By folder. Settings overrule the crawl's only if they state a value and are for its stream."""
+    if "keep_responses_for" in settings.crawl.model_fields_set and lake.stream == settings.stream:
+        return {}
+    polls = StoreTable(lake, "polls").scan().drop_nulls("keep_responses_seconds")
+    last = polls.group_by("source").agg(pl.col("keep_responses_seconds").sort_by("started_at").last()).collect()
+    return {api_folder(lake, source): timedelta(seconds=seconds) for source, seconds in last.rows()}

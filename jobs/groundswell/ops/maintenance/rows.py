@@ -1,13 +1,29 @@
 """Takes erased posts and authors out of any table's rows. It goes by column names, so new tables are covered too."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
+from itertools import chain
+from operator import or_
+from typing import TypeVar
 
+import numpy as np
 import polars as pl
 
+from groundswell.lake import Lake
 from groundswell.lake.contracts import contract
+from groundswell.lake.ledger import UNREADABLE
 from groundswell.lake.posts import STAND_IN
+from groundswell.lake.results import read_slice
+from groundswell.ops.maintenance.change_log import ChangeLog
 from groundswell.ops.maintenance.erased import Erased
+from groundswell.paths import LakePath
+from groundswell.spooling import packed
 
+File = tuple[LakePath, pl.DataFrame]
+Found = TypeVar("Found")
+
+FILE, BYTES_AT_ONCE = "_file", 16_000_000
 POSTS = (("source", "id"), ("post_source", "post_id"))
 AUTHORS = ("author", "follower", "followee")
 ADDRESSES = ("url", "final_url", "link", "posted_url", "target")
@@ -28,31 +44,72 @@ def telling_columns(table: str) -> list[str]:
     return [name for name in terms.columns if name in telling | beside]
 
 
-def cleaned(rows: pl.DataFrame, erased: Erased) -> tuple[pl.DataFrame, int]:
-    """The rows that stay, without what they quoted, and the number that went or changed."""
-    kept = rows
-    if rows.height and (reasons := list(_reasons_to_go(rows, erased))):
-        kept = rows.filter(~pl.select(pl.any_horizontal(reasons)).to_series())
-    edited = _without_quotes(kept, erased) if kept.height else kept
-    differences = [kept[name].ne_missing(edited[name]) for name in QUOTING if name in rows]
-    n_edited = pl.select(pl.any_horizontal(differences).sum()).item() if differences else 0
-    return edited, rows.height - kept.height + n_edited
+def cleaned(rows: pl.DataFrame, erased: Erased) -> pl.DataFrame:
+    """The rows that stay, without what they quoted."""
+    return _without_quotes(rows.filter(~_any_of(rows, _reasons_to_go(rows, erased))), erased)
+
+
+def n_erased(files: Iterable[File], erased: Erased) -> dict[LakePath, int]:
+    """For each file of one table, the number of its rows that would go or change."""
+    counts: dict[LakePath, int] = {}
+    for batch in _batches(files):
+        edited = _without_quotes(rows := joined(batch), erased)
+        differences = (rows[name].ne_missing(edited[name]) for name in QUOTING if name in rows)
+        is_erased = _any_of(rows, chain(_reasons_to_go(rows, erased), differences))
+        found = Counter(rows[FILE].filter(is_erased))
+        counts |= {path: found[place] for place, (path, _) in enumerate(batch)}
+    return counts
+
+
+def searched(
+    lake: Lake, paths: Iterable[LakePath], columns: list[str], search: Callable[[list[File]], Found], log: ChangeLog
+) -> Iterator[Found]:
+    """What `search` finds in batches of result files. A damaged file is reported, and left out."""
+
+    def readable() -> Iterator[File]:
+        for path in paths:
+            with log.reading(lake, path):
+                yield path, read_slice(path, columns)
+
+    for batch in _batches(readable()):
+        try:
+            yield search(batch)
+        except UNREADABLE:  # Some damage shows only when the rows are used.
+            for path, rows in batch:
+                with log.reading(lake, path):
+                    yield search([(path, rows)])
+
+
+def joined(files: list[File]) -> pl.DataFrame:
+    """FILE is the place of a row's file."""
+    parts = [rows for _, rows in files]
+    places = np.repeat(np.arange(len(parts)), [part.height for part in parts])
+    return pl.concat(parts, how="vertical_relaxed", rechunk=True).with_columns(pl.Series(FILE, places))
+
+
+def _batches(files: Iterable[File]) -> Iterator[list[File]]:
+    """A search of few rows costs as much as one of thousands. Bytes set the limit, since a row may be a whole page."""
+    return packed(files, lambda file: int(file[1].estimated_size()), BYTES_AT_ONCE)
+
+
+def _any_of(rows: pl.DataFrame, conditions: Iterable[pl.Series]) -> pl.Series:
+    return reduce(or_, conditions, pl.repeat(False, rows.height, eager=True))
 
 
 def _reasons_to_go(rows: pl.DataFrame, erased: Erased) -> Iterator[pl.Series]:
     for source, post in POSTS:
         if source in rows and post in rows:
-            yield erased.posts(rows[source], rows[post]).alias(post)
+            yield erased.posts(rows[source], rows[post])
     # With no source beside it, an author is a page's byline, which is the publisher's.
     for name in AUTHORS:
         if name in rows and "source" in rows:
-            yield erased.forgotten.names(rows[name], rows["source"]).alias(name)
+            yield erased.forgotten.names(rows[name], rows["source"])
     # The bare address of a deleted post stays, so that it is not fetched again and an export can withdraw it.
     has_content = pl.any_horizontal(False, *(pl.col(name).is_not_null() for name in CONTENT if name in rows))
     for name in ADDRESSES:
         if name in rows:
             with_content = rows.with_columns(pl.when(has_content).then(name).alias(name))[name]
-            yield (erased.their_pages(rows[name]) | erased.deleted_pages(with_content)).alias(name)
+            yield erased.their_pages(rows[name]) | erased.deleted_pages(with_content)
 
 
 def _without_quotes(rows: pl.DataFrame, erased: Erased) -> pl.DataFrame:

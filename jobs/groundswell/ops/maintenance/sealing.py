@@ -9,7 +9,6 @@ import polars as pl
 from groundswell.lake.files import replacing
 from groundswell.lake.ledger import Ledger
 from groundswell.lake.manifests import Manifest, amending, checksum_of
-from groundswell.lake.packing import pack
 from groundswell.lake.seal import Seal, read_seal, seal_folder, write_seal
 from groundswell.lake.streams import Stream
 from groundswell.ops.maintenance.locks import between_stages
@@ -18,7 +17,6 @@ from groundswell.stages.collections.openings import following_events
 from groundswell.stages.collections.plan import Plan, plan_collections
 from groundswell.stages.events import checkpoints as event_checkpoints
 from groundswell.stages.events.plan import plan_events
-from groundswell.stages.events.replay import replay
 from groundswell.stages.stories.plan import checkpoints_of, plan_stories, restore_checkpoint
 from groundswell.times import ALL_TIME, Grid
 
@@ -84,11 +82,10 @@ def _stories_at(stream: Stream, window: int, earlier: Seal | None, engine: Engin
 
 
 def _events_at(stream: Stream, window: int, earlier: Seal | None, engine: Engine) -> bytes:
+    from groundswell.stages.events.replay import state_before
+
     checkpoints = event_checkpoints.checkpoints_of(stream.lake)
     if earlier and earlier.has_events:
         sealed_at = Grid.of(stream.settings.topics).first_from(earlier.before)
         checkpoints.restore(sealed_at, earlier.state_file(stream.lake, "events"))
-    start = checkpoints.latest(window)
-    plan = plan_events(stream)
-    made = replay(stream, plan.timeline, plan.windows.filter(pl.col("window") < window), start, engine).checkpoints
-    return made[max(made)] if made else pack(event_checkpoints.load(stream.lake, start))
+    return state_before(plan_events(stream), window, engine)

@@ -1,6 +1,7 @@
 """Removes what nothing points to any more, once nothing that is running can still be reading it."""
 
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Literal
@@ -13,6 +14,7 @@ from groundswell.lake.layout import ABANDONED_AFTER, OWN_FOLDERS
 from groundswell.ops.maintenance.change_log import ChangeLog
 from groundswell.ops.maintenance.delta_files import History, store_tables
 from groundswell.ops.maintenance.locks import fetching_leases, reading_leases, staged_runs, wait_for_leases
+from groundswell.paths import LakePath
 
 Haste = Literal["after grace", "after running work", "at once"]
 # Long enough for a reader that has just listed a log to read it.
@@ -20,7 +22,25 @@ SETTLING_SECONDS = 2.0
 LIVE_DRAFT = timedelta(minutes=10)
 
 
-def sweep(lakes: list[Lake], grace: timedelta, haste: Haste, change_log: ChangeLog) -> None:
+class Settling:
+    """A table's old log may go only a while after its checkpoint. Other work can be done in that time."""
+
+    def __init__(self) -> None:
+        self._checkpointed: set[tuple[LakePath, int]] = set()
+        self._settled_at = 0.0
+
+    def begin(self, histories: Iterable[History]) -> None:
+        for history in histories:
+            if (key := (history.table.path, history.oldest_kept)) not in self._checkpointed and history.old_log():
+                history.checkpoint()
+                self._checkpointed.add(key)
+                self._settled_at = time.monotonic() + SETTLING_SECONDS
+
+    def wait(self) -> None:
+        time.sleep(max(self._settled_at - time.monotonic(), 0))
+
+
+def sweep(lakes: list[Lake], grace: timedelta, haste: Haste, settling: Settling, change_log: ChangeLog) -> None:
     """`lakes` are the streams to sweep. Their tables' logs and the staging folder are shared with all others."""
     lake, now = lakes[0], datetime.now(UTC)
     running = _remove_dead_runs(lake, now if haste == "at once" else now - ABANDONED_AFTER, change_log)
@@ -28,7 +48,11 @@ def sweep(lakes: list[Lake], grace: timedelta, haste: Haste, change_log: ChangeL
     moment = min([now, *running]) - grace if is_patient else None
     histories = [History.since(table, moment) for table in store_tables(lake)]
     if not change_log.dry_run:
-        _wait_for_readers(lakes, histories, haste)
+        settling.begin(histories)
+        for each in lakes:
+            wait_for_leases(each, reading_leases() + ([] if haste == "after grace" else fetching_leases(each)))
+        if haste != "at once":
+            settling.wait()
     n_waiting = 0
     for history in histories:
         unused, n_kept = history.unused_files([each.stream for each in lakes])
@@ -47,17 +71,6 @@ def sweep(lakes: list[Lake], grace: timedelta, haste: Haste, change_log: ChangeL
             f"Replaced files stay for {format_duration(grace)} (maintain.grace), in case they are being read: "
             f"{n_waiting:,} now. If nothing is using the lake, `groundswell maintain --now` removes them."
         )
-
-
-def _wait_for_readers(lakes: list[Lake], histories: list[History], haste: Haste) -> None:
-    shortened = [history for history in histories if history.old_log()]
-    for history in shortened:
-        history.checkpoint()
-    settled_at = time.monotonic() + SETTLING_SECONDS
-    for lake in lakes:
-        wait_for_leases(lake, reading_leases() + ([] if haste == "after grace" else fetching_leases(lake)))
-    if shortened and haste != "at once":
-        time.sleep(max(settled_at - time.monotonic(), 0))
 
 
 def _remove_dead_runs(lake: Lake, begun_before: datetime, change_log: ChangeLog) -> list[datetime]:

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import polars as pl
 
-from groundswell.curation.archives.spool import remembered
+from groundswell.curation.archives.answer_files import remembered
 from groundswell.lake import Lake
-from groundswell.lake.files import replacing
+from groundswell.lake.files import replacing, write_whole
 from groundswell.lake.manifests import amending
 from groundswell.lake.packing import pack, unpack
 from groundswell.lake.posts import STAND_IN
@@ -28,8 +28,8 @@ def redact_checkpoints(lake: Lake, erased: Erased, change_log: ChangeLog) -> Non
             with change_log.reading(lake, path):
                 content, n_posts = _stories_without(path.read_bytes(), erased)
             if change_log.record(lake, "redact", path, n_posts):
-                with amending(lake, [path]), replacing(path) as draft:
-                    draft.write_bytes(content)
+                with amending(lake, [path]):
+                    write_whole(path, content)
 
 
 def redact_crawls(lake: Lake, erased: Erased, change_log: ChangeLog) -> None:
@@ -54,8 +54,7 @@ def redact_diagnostics(lake: Lake, change_log: ChangeLog) -> None:
         report = json.loads(path.read_bytes())
         if change_log.record(lake, "redact", path, int("validation" in report)):
             findings = [finding.partition(", such as\n")[0] for finding in report["findings"]]
-            with replacing(path) as draft:
-                draft.write_text(json.dumps({"table": report["table"], "findings": findings}, indent=1))
+            write_whole(path, json.dumps({"table": report["table"], "findings": findings}, indent=1))
 
 
 def _stories_without(content: bytes, erased: Erased) -> tuple[bytes, int]:

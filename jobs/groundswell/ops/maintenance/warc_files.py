@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from itertools import groupby
-from pathlib import Path
 from typing import IO
 
 import polars as pl
@@ -18,6 +17,7 @@ from groundswell.lake.files import replacing
 from groundswell.ops.maintenance.change_log import ChangeLog
 from groundswell.ops.maintenance.erased import Erased
 from groundswell.ops.maintenance.warc_records import own_mapping, replacement, subjects_of
+from groundswell.paths import LakePath
 from groundswell.sources.records.erasing import SUBJECTS, Read, Subject, service_rules
 from groundswell.warc.reader import CutArchiveError, read_archive
 from groundswell.warc.writer import OWN_FILES
@@ -32,20 +32,20 @@ Reads = dict[tuple[str, int], Read]
 log = logging.getLogger(__name__)
 
 
-def warc_files(lake: Lake, kind: str) -> list[Path]:
+def warc_files(lake: Lake, kind: str) -> list[LakePath]:
     """Those that Groundswell wrote, by folder and then by time. `kind` is `api` or `pages`."""
     return sorted(lake.folder("warc", kind).glob(f"source=*/{OWN_FILES}" if kind == "api" else OWN_FILES))
 
 
-def redact_files(lake: Lake, kind: str, files: list[Path], erased: Erased, change_log: ChangeLog) -> None:
+def redact_files(lake: Lake, kind: str, files: list[LakePath], erased: Erased, change_log: ChangeLog) -> None:
     """No writer has `files` open. Each is read once, since what its records tell of is cached, by folder and day."""
     is_api = kind == "api"
 
     @cache
-    def reads(folder: Path) -> Reads:
+    def reads(folder: LakePath) -> Reads:
         return _own_mappings(lake, folder) if is_api else {}
 
-    def indexed(path: Path) -> pl.DataFrame:
+    def indexed(path: LakePath) -> pl.DataFrame:
         return _index(path, is_api, reads(path.parent))
 
     for (folder, day), group in groupby(files, lambda path: (path.parent, path.name[:8])):
@@ -66,22 +66,22 @@ def redact_files(lake: Lake, kind: str, files: list[Path], erased: Erased, chang
             write_cached(cached, index.write_ipc(None).getvalue())
 
 
-def remove_unused_indexes(lake: Lake, kind: str, files: list[Path], change_log: ChangeLog) -> None:
+def remove_unused_indexes(lake: Lake, kind: str, files: list[LakePath], change_log: ChangeLog) -> None:
     used = {_index_file(lake, kind, path.parent, path.name[:8]) for path in files}
     change_log.remove(lake, sorted(set(lake.folder("cache", "warc").glob(f"{kind}.*")) - used))
 
 
-def _index_file(lake: Lake, kind: str, folder: Path, day: str) -> Path:
+def _index_file(lake: Lake, kind: str, folder: LakePath, day: str) -> LakePath:
     return lake.folder("cache", "warc") / f"{kind}.{folder.name.partition('=')[2]}.{day}.v{INDEX_REVISION}.zst"
 
 
-def _sizes(paths: dict[str, Path]) -> Iterator[tuple[str, int]]:
+def _sizes(paths: dict[str, LakePath]) -> Iterator[tuple[str, int]]:
     for name, path in paths.items():
         with suppress(FileNotFoundError):
             yield name, path.stat().st_size
 
 
-def _index(path: Path, is_api: bool, reads: Reads) -> pl.DataFrame:
+def _index(path: LakePath, is_api: bool, reads: Reads) -> pl.DataFrame:
     rows, end = list[tuple[object, ...]](), 0
     try:
         size = path.stat().st_size
@@ -100,7 +100,7 @@ def _index(path: Path, is_api: bool, reads: Reads) -> pl.DataFrame:
     return pl.DataFrame([*rows, (path.name, size, end, None, *Subject())], INDEX, orient="row")
 
 
-def _own_mappings(lake: Lake, folder: Path) -> Reads:
+def _own_mappings(lake: Lake, folder: LakePath) -> Reads:
     """What reads each response of a source that has no rules for erasing. Only its journal tells."""
     reads = {}
     for entry in entries(lake, folder):
@@ -111,7 +111,7 @@ def _own_mappings(lake: Lake, folder: Path) -> Reads:
     return reads
 
 
-def _rewrite(path: Path, hits: pl.DataFrame, is_api: bool, reads: Reads, change_log: ChangeLog) -> None:
+def _rewrite(path: LakePath, hits: pl.DataFrame, is_api: bool, reads: Reads, change_log: ChangeLog) -> None:
     """A record that a kill has cut cannot be searched, and nothing points to it, so it is dropped."""
     gone = set(map(Subject._make, hits.select(Subject._fields).rows())) - {Subject()}
     size, records = hits["size"][0], hits.select("offset", "length").unique().sort("offset")

@@ -13,7 +13,7 @@ import brotli  # type: ignore[import-untyped]
 
 from groundswell.crawl.catalog import source_class
 from groundswell.crawl.guard import context_without, posts_in
-from groundswell.crawl.journal import CONTENT_TYPE
+from groundswell.crawl.journal import entry_in, is_entry
 from groundswell.errors import LakeError
 from groundswell.sources.records.erasing import IsErased, Read, Subject, checked_without, service_rules, subjects_in
 from groundswell.warc.bodies import GZIP_WINDOW, BodyError
@@ -27,8 +27,8 @@ FLAGS_AT, HEADER_BYTES, HAS_COMMENT = 3, 10, 0x10
 
 def subjects_of(record: Record, is_api: bool, read: Read | None) -> list[Subject]:
     found = list(_in_address(record, is_api))
-    if is_api and _is_entry(record):
-        about, body = _entry(record)
+    if is_api and is_entry(record):
+        about, body = entry_in(record)
         # With no source, an id is erased only if it names a forgotten author. Other deletions stay on record.
         found += [Subject(id=post) for _, post in about.get("deleted", ())]
         found += posts_in(about.get("context", {}))
@@ -57,7 +57,7 @@ def replacement(member: bytes, is_api: bool, is_erased: IsErased, read: Read | N
     if any(map(is_erased, _in_address(record, is_api))):
         fields["WARC-Target-URI"] = NOWHERE
     stub = {"WARC-Type": "metadata"} | {name: fields[name] for name in ("WARC-Record-ID", "WARC-Date")}
-    has_posts = is_api and (record.kind == "response" or _is_entry(record))
+    has_posts = is_api and (record.kind == "response" or is_entry(record))
     for block, is_whole in _blocks(record, is_erased, read) if has_posts else ():
         digests = {"WARC-Block-Digest": block, "WARC-Payload-Digest": block.partition(b"\r\n\r\n")[2]}
         own = fields | {name: digest_of(content) for name, content in digests.items() if name in fields}
@@ -68,8 +68,8 @@ def replacement(member: bytes, is_api: bool, is_erased: IsErased, read: Read | N
 
 def _blocks(record: Record, is_erased: IsErased, read: Read | None) -> Iterator[tuple[bytes, bool]]:
     """In order of preference. A later one is smaller."""
-    if _is_entry(record):
-        about, body = _entry(record)
+    if is_entry(record):
+        about, body = entry_in(record)
         if "deleted" in about:
             about["deleted"] = [key for key in about["deleted"] if not is_erased(Subject(id=key[1]))]
         else:
@@ -120,12 +120,3 @@ def _in_address(record: Record, is_api: bool) -> Iterator[Subject]:
     yield from (Subject(url=value) for _, value in parse_qsl(parts.query) if "://" in value)
     for rules in service_rules().values():
         yield from rules.asked_about(record.url)
-
-
-def _is_entry(record: Record) -> bool:
-    return record.kind == "resource" and record.headers.get("content-type") == CONTENT_TYPE
-
-
-def _entry(record: Record) -> tuple[dict[str, Any], bytes]:
-    line, _, body = record.body().partition(b"\n")
-    return json.loads(line), body

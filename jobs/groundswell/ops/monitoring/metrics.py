@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import polars as pl
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
@@ -12,10 +11,11 @@ from groundswell.curation.exports.store import ExportStore
 from groundswell.curation.findings.outcomes import IS_LEADING, read_outcomes
 from groundswell.lake import Lake
 from groundswell.lake.contracts import contract
-from groundswell.lake.files import replacing
+from groundswell.lake.files import write_whole
 from groundswell.lake.query.tables import open_for_reading, read_table
 from groundswell.lake.streams import Stream
 from groundswell.lake.timings import last_runs
+from groundswell.paths import LakePath
 from groundswell.sources.health import status
 from groundswell.stages.topics.holding import held_windows
 from groundswell.times import midnight
@@ -58,10 +58,9 @@ def metrics(settings: Settings) -> bytes:
     return generate_latest(registry)
 
 
-def write_metrics(settings: Settings, target: Path | None = None) -> Path:
+def write_metrics(settings: Settings, target: LakePath | None = None) -> LakePath:
     target, text = target or Lake.open(settings).folder("monitoring") / "metrics.prom", metrics(settings)
-    with replacing(target) as draft:
-        draft.write_bytes(text)
+    write_whole(target, text)
     return target
 
 

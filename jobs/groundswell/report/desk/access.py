@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from flask import abort, redirect, request, session
 from werkzeug import Response
 
-from groundswell.curation.review.curators import curator_name
+from groundswell.curation.review.changes import curator_name
 from groundswell.errors import SettingsError
 
 SECRET_VARIABLE, SHORTEST_SECRET = "GROUNDSWELL_DESK_SECRET", 20

@@ -8,9 +8,8 @@ from werkzeug import Response
 
 from groundswell.curation import changing
 from groundswell.curation.review import deciding
-from groundswell.curation.review.changes import change_time
+from groundswell.curation.review.changes import change_time, curator_name
 from groundswell.curation.review.conflicts import ConflictError, IfNewer
-from groundswell.curation.review.curators import curator_name
 from groundswell.curation.review.targets import target_of
 from groundswell.curation.review.verdicts import EVERY_COLLECTION, NO_COLLECTION
 from groundswell.curation.review.wording import PAST_TENSE, decision_in_words

@@ -2,7 +2,6 @@
 
 from datetime import UTC, date, datetime
 from functools import cached_property, lru_cache
-from pathlib import Path
 
 import polars as pl
 
@@ -17,11 +16,13 @@ from groundswell.lake import Lake
 from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.layout import day_of
+from groundswell.lake.manifests import versions_of_files
 from groundswell.lake.query.tables import read_table, table_files
 from groundswell.lake.results import ResultTable
 from groundswell.lake.streams import Stream
+from groundswell.paths import LakePath
 from groundswell.report.desk.choosing import with_search_columns
-from groundswell.report.inputs import Inputs, file_stamp, read_file
+from groundswell.report.inputs import Inputs, read_file
 from groundswell.report.subjects import read_subjects
 from groundswell.text.urls.keys import current_key
 
@@ -48,7 +49,7 @@ class RememberedRedirects(Redirects):
 
 def stamp_of(lake: Lake, settings: Settings) -> object:
     """Differs whenever a `Published` would."""
-    files = [file_stamp(path) for table in RESULTS for path in table_files(lake, table)]
+    files = versions_of_files(path for table in RESULTS for path in table_files(lake, table))
     return files, [StoreTable(lake, table).snapshot()[0] for table in STORED], _nights(lake, settings)
 
 
@@ -68,11 +69,11 @@ class Published:
         leads = redirects(lake).rows.sort("link_key")
         is_same = before is not None and before.leads.rows.equals(leads)
         self.leads: Redirects = before.leads if before and is_same else RememberedRedirects(leads)
-        self._files: dict[str, tuple[Path, str]] = {
+        self._files: dict[str, tuple[LakePath, str]] = {
             name: (files[0], self.inputs.stamp(f"seeds/{name}")) for name, files in self.inputs.listing("seeds").items()
         }
         self._judged: dict[str, pl.DataFrame] = {}
-        self._rankings: dict[tuple[Path, str], pl.DataFrame] = {
+        self._rankings: dict[tuple[LakePath, str], pl.DataFrame] = {
             file: rows
             for file, rows in (before._rankings.copy() if before else {}).items()
             if file in self._files.values()

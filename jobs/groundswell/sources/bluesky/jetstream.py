@@ -12,14 +12,13 @@ from groundswell.sources.bluesky.records import (
     PROFILE,
     ROW,
     SOURCE,
-    Part,
     Record,
     Row,
     is_withheld,
     row_of,
     with_posts,
 )
-from groundswell.sources.records.documents import Lines, is_json, parsed, reject_line
+from groundswell.sources.records.documents import Lines, Part, is_json, parsed, reject_line
 from groundswell.sources.records.harvest import BROKEN, MALFORMED, NOT_POSTS, Basket, Count, Harvest, seconds, table_of
 
 # An account in one of these states is still public. Only its host is having trouble.

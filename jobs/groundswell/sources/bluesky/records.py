@@ -9,7 +9,7 @@ import msgspec
 import polars as pl
 import pyarrow as pa
 
-from groundswell.sources.records.documents import Lines, Object, harvest_nested
+from groundswell.sources.records.documents import Lines, Object, Part, harvest_nested
 from groundswell.sources.records.harvest import NO_TEXT, OPTED_OUT, TIME, Basket, Count, Harvest, seconds, table_of
 
 SOURCE = "bluesky"
@@ -28,10 +28,6 @@ ROW = {
 _COUNTS = dict.fromkeys(("replies", "shares", "likes"), pa.int64())
 Row = tuple[Any, ...]
 Strings = tuple[str, ...]
-
-
-class Part(msgspec.Struct, gc=False):
-    """Only the declared fields are decoded, which is what makes reading fast."""
 
 
 class _Target(Part):

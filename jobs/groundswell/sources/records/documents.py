@@ -18,6 +18,10 @@ BLANK = "blank line"
 _ESCAPE = re.compile(rb"\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.", re.IGNORECASE)
 
 
+class Part(msgspec.Struct, gc=False):
+    """Only the declared fields are decoded, which is what makes reading fast."""
+
+
 def mended(document: bytes) -> bytes:
     """Services cut text in the middle of an emoji. The half that is left is not Unicode, and parsers refuse it."""
     return _ESCAPE.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], document)

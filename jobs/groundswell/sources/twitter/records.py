@@ -8,7 +8,7 @@ import msgspec
 import polars as pl
 
 from groundswell.lake.versions import FIELDS, unstated
-from groundswell.sources.records.documents import Lines, each_document, parsed
+from groundswell.sources.records.documents import Lines, Part, each_document, parsed
 from groundswell.sources.records.harvest import ACCOUNTS, NOT_POSTS, NOT_PUBLIC, Basket, Count, Harvest, Post, seconds
 
 SOURCE = "twitter"
@@ -20,11 +20,7 @@ MONTHS = {name: f"{number:02}" for number, name in enumerate(_MONTH_NAMES, 1)}
 NO_LANGUAGE = {"und", "zxx", "qam", "qct", "qht", "qme", "qst", "art"}
 
 
-class _Part(msgspec.Struct, gc=False):
-    """Only the declared fields are decoded, which is what makes reading fast. v1.1's names come before v2's."""
-
-
-class _Entity(_Part):
+class _Entity(Part):
     url: str | None = None
     expanded_url: str | None = None
     display_url: str | None = None
@@ -32,13 +28,13 @@ class _Entity(_Part):
     username: str | None = None
 
 
-class _Entities(_Part):
+class _Entities(Part):
     urls: tuple[_Entity, ...] | None = None
     user_mentions: tuple[_Entity, ...] | None = None
     mentions: tuple[_Entity, ...] | None = None
 
 
-class _Metrics(_Part):
+class _Metrics(Part):
     reply_count: Count | None = None
     retweet_count: Count | None = None
     like_count: Count | None = None
@@ -46,7 +42,7 @@ class _Metrics(_Part):
     following_count: Count | None = None
 
 
-class _User(_Part):
+class _User(Part):
     id_str: str | None = None
     id: str | int | None = None
     screen_name: str | None = None
@@ -58,15 +54,15 @@ class _User(_Part):
     public_metrics: _Metrics | None = None
 
 
-class _Point(_Part):
+class _Point(Part):
     coordinates: tuple[float | str, ...] | None = None
 
 
-class _Geo(_Part):
+class _Geo(Part):
     coordinates: _Point | list[float | str] | None = None
 
 
-class _Includes(_Part):
+class _Includes(Part):
     users: tuple[_User, ...] = ()
     tweets: "tuple[_Record, ...]" = ()
 
@@ -77,12 +73,12 @@ class _AccountNotice(_User):
     event_at: str | None = None
 
 
-class _EditNotice(_Part):
+class _EditNotice(Part):
     edit_tweet_ids: list[str]
 
 
-class _Record(_Part):
-    """A tweet, its long text, a reference to a tweet, a page of tweets or a notice."""
+class _Record(Part):
+    """A tweet, its long text, a reference to a tweet, a page of tweets or a notice. v1.1's names come first."""
 
     id_str: str | None = None
     id: str | int | None = None

@@ -1,161 +1,209 @@
-"""Finds one day's members of every collection that needs them. The posts are read once for all."""
+"""Finds the members of every collection on a run of days. The posts are read once for all, and never held whole."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from pathlib import Path
+from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from groundswell import spooling
 from groundswell.lake import Lake
 from groundswell.lake.contracts import contract
 from groundswell.lake.delta import StoreTable
-from groundswell.lake.gates import Evidence, evidence
+from groundswell.lake.gates import Evidence
 from groundswell.lake.posts import AMBIENT, KEY
-from groundswell.lake.results import ResultTable, read_results, write_slice
+from groundswell.lake.results import ResultTable
+from groundswell.paths import LakePath
+from groundswell.runtime.batches import read_in_parts
 from groundswell.runtime.spilling import spilled
+from groundswell.spooling import Spool, compacted, in_order, in_slices, on_disk, stretches
+from groundswell.stages.collections.drafts import write_drafts
 from groundswell.stages.collections.links.sightings import BY_AUTHOR
 from groundswell.stages.collections.method.areas import Area
-from groundswell.stages.collections.method.classes import parent_rows
-from groundswell.stages.collections.method.membership import Circumstances, Membership, event_members, members
+from groundswell.stages.collections.method.classes import hashed
+from groundswell.stages.collections.method.membership import (
+    REASONS,
+    Circumstances,
+    Membership,
+    asked_words,
+    event_members,
+    members,
+)
+from groundswell.stages.collections.method.postings import NO_ROWS, union
 from groundswell.stages.collections.method.terms import Terms
 from groundswell.stages.collections.plan import Collection
 from groundswell.stages.collections.spells import by_voices
-from groundswell.stages.collections.state import Day, staged_file
+from groundswell.stages.collections.state import Day
 from groundswell.text.places import geocode
-from groundswell.text.queries.literals import literals_in
 from groundswell.text.queries.query import Query
-from groundswell.text.tags.arrays import Flags, Ints
+from groundswell.text.tags.arrays import Flags, Ints, spans
 from groundswell.times import DAY, Period, midnight
+
+Times = tuple[np.datetime64, np.datetime64]
+
+
+@dataclass(frozen=True)
+class DayWork:
+    day: date
+    collections: list[Collection]
+    worded: dict[str, str]
+    """The queries, by name, of those that need the posts' words."""
+    reach: list[date]
+    """With the day before, if any collection has a query: it also teaches the vocabulary."""
 
 
 @dataclass(frozen=True)
 class DayTask:
     lake: Lake
-    day: date
-    files: list[Path]
-    """With those of the day before, if any collection has a query: they also teach the vocabulary."""
-    tagged: list[Path]
-    """The same posts' batches, if any collection needs their words."""
-    collections: list[Collection]
+    days: list[DayWork]
+    files: Mapping[date, list[LakePath]]
+    """Of the days within reach, oldest first."""
+    tagged: Mapping[date, list[LakePath]]
+    n_posts: int
     is_admitted: pl.Expr
-    folder: Path
+    folder: LakePath
 
 
-def find_members(task: DayTask) -> tuple[list[Day], list[Evidence]]:
-    posts = StoreTable(task.lake, "posts").scan(task.files).with_row_index("row")
-    found = _memberships(task, posts)
-    wanted = pl.Series(np.unique(np.concatenate([each.rows for each in found])), dtype=pl.get_index_type())
-    whole = posts.filter(pl.col("row").is_in(wanted.implode())).collect(engine="streaming")
-    whole = whole.sort("created_at", "id", "source")
-    rows, whole = whole["row"].to_numpy(), contract("collection_posts").conform(whole)
-    days, proofs = [], []
-    for collection, taken in zip(task.collections, found, strict=True):
-        if len(taken.rows):
-            is_member = np.isin(rows, taken.rows)
-            reasons = taken.matched_by.gather(np.searchsorted(taken.rows, rows[is_member]))
-            own = whole.filter(is_member).with_columns(collection=pl.lit(collection.name), matched_by=reasons)
-            write_slice(own, staged_file(task.folder, "collection_posts", collection.name, task.day))
-            proofs.append(evidence("collection_posts", own))
-        days.append(Day(version=collection.days[task.day], n_posts=len(taken.rows), vocabulary=taken.vocabulary))
-    return days, proofs
+def find_members(task: DayTask) -> tuple[dict[tuple[str, date], Day], list[Evidence]]:
+    posts, days, found = _Posts(task), {}, []
+    for work in task.days:
+        for collection, own in zip(work.collections, posts.memberships(work), strict=True):
+            found.append(own)
+            made = Day(version=collection.days[work.day], n_posts=len(own.rows), vocabulary=own.vocabulary)
+            days[collection.name, work.day] = made
+    owners = np.repeat(np.arange(len(found), dtype=np.uint32), [len(own.rows) for own in found])
+    rows, reasons = np.concatenate([own.rows for own in found]), np.concatenate([own.reasons for own in found])
+    chosen = pl.DataFrame({"row": rows.astype(np.uint32), "owner": owners, "reason": reasons}).sort("row")
+    whole = _whole(posts.scan, chosen, pl.Series([name for name, _ in days]))
+    del posts, found, owners, rows, reasons
+    return days, write_drafts("collection_posts", in_order(whole, ["owner", "created_at", "id", "source"]), task.folder)
 
 
-def needs_words(collection: Collection, *, has_fetched: bool) -> bool:
-    """An event has judged the stream's own posts already, but not those that were fetched on purpose."""
-    return bool(collection.opening["query"] and (has_fetched or collection.spells.height or not collection.event_ids))
+def _whole(posts: pl.LazyFrame, chosen: pl.DataFrame, names: pl.Series) -> Iterator[pl.DataFrame]:
+    """A row for each chosen post and collection. Only the stretches of posts that have any are read."""
+    columns = [name for name in contract("collection_posts").columns if name in contract("posts").columns]
+    for _, rows in chosen.group_by(part=pl.col("row") // spooling.ROWS_A_SLICE, maintain_order=True):
+        first, last = rows["row"][[0, -1]]
+        part = posts.select(columns).slice(first, last + 1 - first).collect()
+        for own in rows.iter_slices(spooling.ROWS_A_SLICE):
+            labels = {"collection": names.gather(own["owner"]), "matched_by": pl.Series(REASONS).gather(own["reason"])}
+            yield compacted(part[own["row"] - first].with_columns(own["owner"], **labels))
 
 
-@dataclass(frozen=True)
-class _Outline:
-    """What every collection asks of the posts, by their rows. Other columns are read when a collection needs them."""
+class _Posts:
+    """A few numbers for each post wait on disk, by its row. Other columns are read when a collection needs them."""
 
-    times: NDArray[np.datetime64]
-    is_admitted: Flags
-    is_ambient: Flags
-    is_by_author: Flags
-    parents: Ints
-    rows_of_event: dict[str, list[int]]
-    rows_of_threads: dict[str, list[int]]
-    """Those that were fetched as replies, by collection."""
+    def __init__(self, task: DayTask) -> None:
+        self.task, via, replies = task, pl.col("via"), Spool[pl.DataFrame]()
+        files = [path for own in task.files.values() for path in own]
+        self.scan = StoreTable(task.lake, "posts").scan(files).with_row_index("row")
+        flags = {"is_admitted": task.is_admitted, "is_ambient": via == AMBIENT, "is_by_author": via.is_in(BY_AUTHOR)}
 
-    def rows_in(self, period: Period) -> Ints:
-        has_begun = self.times >= _plain(period.start) if period.start else True
-        has_not_ended = self.times < _plain(period.end) if period.end else True
-        return np.flatnonzero(self.is_admitted & has_begun & has_not_ended)
+        def read(span: slice) -> pl.DataFrame:
+            part = self._of_span(span).select("row", hashed("id"), hashed("reply_to"), "created_at", **flags).collect()
+            replies.append(part.select("reply_to", "row").drop_nulls())
+            return part.drop("reply_to", "row")
+
+        self.facts = on_disk(map(read, stretches(0, task.n_posts)))
+        self.replies = on_disk(chain([replies[0].clear()], in_order(replies, ["reply_to"])))
+
+        def rows_by(column: str, keys: pl.DataFrame) -> dict[str, Ints]:
+            parts = stretches(0, task.n_posts if keys.height else 0)
+            ids = (pl.DataFrame({"id": self.facts["id"][span]}).with_row_index("row", span.start) for span in parts)
+            rows = pl.concat(part.join(keys, on="id") for part in ids).group_by(column).agg("row")
+            return {name: own.to_numpy() for name, own in zip(rows[column], rows["row"], strict=True)}
+
+        threads = StoreTable(task.lake, "found_posts").scan().filter(relation="reply")
+        self.rows_of_threads = rows_by("collection", threads.select("collection", hashed("id")).collect())
+        ids = sorted({event for work in task.days for each in work.collections for event in each.event_ids})
+        period = Period(midnight(task.days[0].reach[0]), midnight(task.days[-1].day + DAY))
+        of_events = ResultTable(task.lake, "event_posts").files(period) if ids else []
+        parts = [
+            part.filter(pl.col("event_id").is_in(ids)).select(pl.col("event_id").cast(pl.Enum(ids)), hashed("id"))
+            for part in read_in_parts(of_events, ["event_id", *KEY])
+        ]
+        self.rows_of_event = rows_by("event_id", pl.concat(parts)) if parts else {}
+
+    def memberships(self, work: DayWork) -> Iterator[Membership]:
+        """Each collection's members of the day."""
+        start, _, stop = edges = np.array([work.reach[0], work.day, work.day + DAY], "datetime64[us]")
+        # Each day has its own files, so its posts are consecutive.
+        first, today, end = self.facts["created_at"].searchsorted(edges).tolist()
+        batches = [path for day in work.reach for path in self.task.tagged.get(day, [])]
+        queries, terms = Query.of_all(work.worded.values()), None
+        if queries and batches:
+            terms = Terms.joined(map(spilled, batches))
+            terms.look_up(word for query in queries.values() for word in asked_words(query))
+
+        @lru_cache(maxsize=4)
+        def terms_in(times: Times) -> Terms | None:
+            """Most collections of a day share them."""
+            return terms and terms.of_posts(self._are_in(span, times) for span in stretches(first, end))
+
+        for collection in work.collections:
+            period, query = collection.period, collection.opening["query"]
+            since = max(_plain(period.start), start) if period.start else start
+            times = since, min(_plain(period.end), stop) if period.end else stop
+            if not query:
+                # What another collection's voices say besides is no part of the stream.
+                is_said = (
+                    self._are_in(span, times) & ~self.facts["is_by_author"][span] for span in stretches(first, end)
+                )
+                rows = np.flatnonzero(np.concatenate(list(is_said)))
+                chosen = Membership(rows, np.full(len(rows), REASONS.index("stream"), np.uint8), {})
+            elif collection.name in work.worded and (own := terms_in(times)) and own.n_posts:
+                known = self._circumstances(collection, slice(first, end), times)
+                chosen = members(own, queries[query], known, terms_in((start, since)) or own)
+            else:
+                chosen = event_members(self._circumstances(collection, slice(first, end), times))
+            rows = first + chosen.rows
+            yield Membership(rows[rows >= today], chosen.reasons[rows >= today], chosen.vocabulary)
+
+    def _are_in(self, rows: Ints | slice, times: Times) -> Flags:
+        posted = self.facts["created_at"][rows]
+        is_in: Flags = self.facts["is_admitted"][rows] & (posted >= times[0]) & (posted < times[1])
+        return is_in
+
+    def _circumstances(self, collection: Collection, span: slice, times: Times) -> Circumstances:
+        """Of the span's posts within these times. Their rows count from its start."""
+
+        def within(*sets: Ints) -> Ints:
+            rows = union(*sets)
+            return rows[self._are_in(rows, times)] - int(span.start)
+
+        def replies_to(rows: Ints) -> Ints:
+            ids, answered = self.facts["id"][span][rows], self.replies["reply_to"]
+            starts, ends = answered.searchsorted(ids), answered.searchsorted(ids, "right")
+            return within(self.replies["row"][spans(starts, ends - starts)])
+
+        area, spells, is_ambient = collection.opening["area"], collection.spells, self.facts["is_ambient"][span]
+        return Circumstances(
+            replies_to,
+            is_tracked=is_ambient if collection.event_ids else np.broadcast_to(False, len(is_ambient)),
+            of_event=within(*(self.rows_of_event.get(each, NO_ROWS) for each in collection.event_ids)),
+            in_area=within(self._rows_in_area(span, area)) if area else NO_ROWS,
+            in_threads=within(self.rows_of_threads.get(collection.name, NO_ROWS)),
+            by_voices=within(self._rows_by_voices(span, spells)) if spells.height else NO_ROWS,
+        )
+
+    def _of_span(self, span: slice) -> pl.LazyFrame:
+        return self.scan.slice(span.start, span.stop - span.start)
+
+    def _rows_by_voices(self, span: slice, spells: pl.DataFrame) -> Ints:
+        return by_voices(self._of_span(span), spells).select("row").collect(engine="streaming")["row"].to_numpy()
+
+    def _rows_in_area(self, span: slice, geojson: str) -> Ints:
+        """By a post's own coordinates, else by the place in its author's profile."""
+        area, rows, axes = Area.of(geojson), [NO_ROWS], ("latitude", "longitude")
+        for scan in in_slices(self._of_span(span)):
+            places = scan.select("row", *axes, "author_location").collect()
+            profiles = geocode(places["author_location"]) if places["author_location"].count() else places
+            rows.append(places["row"].to_numpy()[area.holds(*(places[own].fill_null(profiles[own]) for own in axes))])
+        return np.concatenate(rows)
 
 
 def _plain(time: datetime) -> np.datetime64:
     return np.datetime64(time.astimezone(UTC).replace(tzinfo=None), "us")
-
-
-def _outline(task: DayTask, posts: pl.LazyFrame) -> _Outline:
-    via = pl.col("via")
-    flags = {"is_admitted": task.is_admitted, "is_ambient": via == AMBIENT, "is_by_author": via.is_in(BY_AUTHOR)}
-    known = posts.select("row", *KEY, "reply_to", "created_at", **flags).collect()
-
-    def rows_by(column: str, keys: pl.DataFrame) -> dict[str, list[int]]:
-        return dict(known.join(keys, on=KEY).group_by(column).agg("row").iter_rows()) if keys.height else {}
-
-    replies = StoreTable(task.lake, "found_posts").scan().filter(relation="reply").select(*KEY, "collection").collect()
-    ids = [event_id for collection in task.collections for event_id in collection.event_ids]
-    period = Period(midnight(task.day - DAY), midnight(task.day + DAY))
-    of_events = read_results("event_posts", ResultTable(task.lake, "event_posts").files(period) if ids else [])
-    return _Outline(
-        known["created_at"].to_numpy(),
-        **{name: known[name].to_numpy() for name in flags},
-        parents=parent_rows(known),
-        rows_of_event=rows_by("event_id", of_events.filter(pl.col("event_id").is_in(ids))),
-        rows_of_threads=rows_by("collection", replies),
-    )
-
-
-def _memberships(task: DayTask, posts: pl.LazyFrame) -> list[Membership]:
-    """Each collection's members of the day, by their rows in `posts`."""
-    outline, found = _outline(task, posts), []
-    queries = [each.opening["query"] or "" for each in task.collections] if task.tagged else []
-    literals = {word for query in queries for word in Query.of(query).literals}
-    terms = Terms.joined(list(map(spilled, task.tagged)), literals_in(posts, literals)) if task.tagged else None
-    for collection in task.collections:
-        rows, query = outline.rows_in(collection.period), collection.opening["query"]
-        if not query or not len(rows):
-            # What another collection's voices say besides is no part of the stream.
-            rows = rows[~outline.is_by_author[rows]]
-            chosen = Membership(np.arange(len(rows)), pl.repeat("stream", len(rows), eager=True), {})
-        elif terms and needs_words(collection, has_fetched=not outline.is_ambient.all()):
-            known = _circumstances(collection, posts, outline, rows)
-            earlier = outline.rows_in(Period(None, collection.period.start or midnight(date.min)))
-            chosen = members(terms.of_rows(rows), Query.of(query), known, terms.of_rows(earlier))
-        else:
-            chosen = event_members(_circumstances(collection, posts, outline, rows))
-        rows = rows[chosen.rows]
-        is_of_day = outline.times[rows] >= np.datetime64(task.day)
-        found.append(Membership(rows[is_of_day], chosen.matched_by.filter(is_of_day), chosen.vocabulary))
-    return found
-
-
-def _circumstances(collection: Collection, posts: pl.LazyFrame, outline: _Outline, rows: Ints) -> Circumstances:
-    """Of the posts in `rows`."""
-    # The extra place is that of -1, which is no parent.
-    places, spells = np.full(len(outline.times) + 1, -1), collection.spells
-    places[rows] = np.arange(len(rows))
-    voiced = by_voices(posts, spells).select("row").collect(engine="streaming")["row"] if spells.height else None
-    return Circumstances(
-        is_events=np.isin(rows, [row for each in collection.event_ids for row in outline.rows_of_event.get(each, [])]),
-        is_tracked=outline.is_ambient[rows] & bool(collection.event_ids),
-        is_in_area=_in_area(posts, rows, collection.opening["area"]),
-        is_in_thread=np.isin(rows, outline.rows_of_threads.get(collection.name, [])),
-        parents=places[outline.parents[rows]],
-        is_by_voice=None if voiced is None else np.isin(rows, voiced),
-    )
-
-
-def _in_area(posts: pl.LazyFrame, rows: Ints, geojson: str | None) -> Flags:
-    """By a post's own coordinates, else by the place in its author's profile."""
-    if geojson is None:
-        return np.zeros(len(rows), np.bool_)
-    places = posts.select("latitude", "longitude", "author_location").collect()[rows]
-    has_profile = places["author_location"].count() > 0
-    profiles = geocode(places["author_location"]) if has_profile else places
-    return Area.of(geojson).holds(*(places[name].fill_null(profiles[name]) for name in ("latitude", "longitude")))

@@ -15,12 +15,16 @@ from groundswell.lake.streams import Stream
 from groundswell.stages.collections.changes import Curated, read_curated
 from groundswell.stages.collections.method.areas import Area
 from groundswell.stages.collections.method.choosing import deserving
-from groundswell.stages.collections.method.opening import Row, followed
+from groundswell.stages.collections.method.opening import Row, end_of, followed
 from groundswell.stages.collections.remit import within_remit
 from groundswell.text.queries.query import checked_query
 
 LEASE = "openings"
 TERMS = contract("openings")
+
+
+def open_collections(stream: Stream, *, saves: bool = False) -> list[Row]:
+    return [row for row in following_events(stream, saves=saves) if not end_of(row)]
 
 
 def following_events(stream: Stream, *, saves: bool) -> list[Row]:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
-from pathlib import Path
 
 import polars as pl
 
@@ -17,18 +16,20 @@ from groundswell.lake.query.tables import read_table
 from groundswell.lake.results import ResultTable
 from groundswell.lake.seal import read_seal
 from groundswell.lake.streams import Stream
+from groundswell.paths import LakePath
 from groundswell.runtime import fingerprints
 from groundswell.runtime.records import Records
 from groundswell.stages.collections.method.opening import Row, end_of
 from groundswell.stages.collections.spells import read_spells, within
 from groundswell.stages.collections.state import STAGE, Made, made_by_name
+from groundswell.stages.stories.leads import first_report_versions
 from groundswell.stages.topics.holding import held_steps
 from groundswell.text.strays import possible_days, usual_days
 from groundswell.text.urls.crawl import ADDRESS_REVISION
 from groundswell.times import DAY, Grid, Period, midnight
 
 # Raise this when a release finds other members for the same posts.
-REVISION = 1
+REVISION = 2
 # And this when the same members give other candidates.
 LIST_REVISION = 1
 
@@ -75,7 +76,7 @@ class Plan:
     stream: Stream
     records: Records
     collections: list[Collection]
-    post_files: dict[date, list[Path]]
+    post_files: dict[date, list[LakePath]]
     store_version: int
     stories: dict[date, list[str]]
     post_versions: dict[date, str]
@@ -143,6 +144,8 @@ def plan_collections(stream: Stream, openings: list[Row], period: Period) -> Pla
     links = dict(found_links.agg(stable_hash(pl.struct(pl.all()).struct.json_encode()).sum()).collect().iter_rows())
     fetched = [version_of(StoreTable(lake, table)) for table in ("resolutions", "sites")]
     all_spells, members = read_spells(lake), ResultTable(lake, "collection_posts").by_name()
+    spells_of = all_spells.partition_by("collection", as_dict=True, include_key=False)
+    no_spells = all_spells.clear().drop("collection")
 
     collections = []
     for row in openings:
@@ -151,7 +154,7 @@ def plan_collections(stream: Stream, openings: list[Row], period: Period) -> Pla
         if stream.forced:
             made = _outdated(made, stream.forced)
         event_ids = parts.get(row["event_id"], []) if row["opened_by"] == "event" else []
-        days, spells = {}, all_spells.filter(collection=name).drop("collection")
+        days, spells = {}, spells_of.get((name,), no_spells)
         unsealed = sorted(post_files)
         if seal and name in seal.collections:
             was_made = Made(**seal.collections[name])
@@ -189,5 +192,5 @@ def plan_collections(stream: Stream, openings: list[Row], period: Period) -> Pla
         link_inputs = digest(row, links.get(name), linked, limits, None if span.end else fetched, ADDRESS_REVISION)
         collections.append(Collection(row, event_ids, days, made, link_inputs, spells))
     files_by_day = {day: post_files.get(day, []) for day in posts}
-    stories = fingerprints.by_day(lake, "stories") if collections else {}
+    stories = first_report_versions(lake) if collections else {}
     return Plan(stream, records, collections, files_by_day, store_version, stories, posts, all_held)

@@ -1,30 +1,30 @@
 """Opens and closes collections, and publishes their members and candidates. It fetches nothing."""
 
 from collections import defaultdict
-from collections.abc import Collection as Among
-from collections.abc import Sequence
-from datetime import date
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
 from groundswell.lake.contracts import contract
 from groundswell.lake.gates import evidence
+from groundswell.lake.layout import day_of
 from groundswell.lake.query.tables import read_table
-from groundswell.lake.results import ResultTable, write_slice
+from groundswell.lake.results import ResultTable, write_draft
 from groundswell.lake.seal import Seal
 from groundswell.lake.streams import Stream
+from groundswell.paths import LakePath
 from groundswell.runtime.damage import Loss
 from groundswell.runtime.engines import Engine
 from groundswell.runtime.publishing import Computed, Move
 from groundswell.runtime.records import CHANGED, FORCED, NEW, Key, Record, Records
 from groundswell.runtime.stage import SerialStage, Work
 from groundswell.stages.collections.inheriting import inherit
-from groundswell.stages.collections.list_tasks import ListTask, make_lists
+from groundswell.stages.collections.list_tasks import Listed, make_lists
+from groundswell.stages.collections.listings import Listing, Listings
 from groundswell.stages.collections.openings import following_events
 from groundswell.stages.collections.plan import Plan, plan_collections
-from groundswell.stages.collections.state import collections_file, staged_file
-from groundswell.stages.collections.tasks import list_task, members_by_day
+from groundswell.stages.collections.state import SIGHTINGS, collections_file, staged_file
+from groundswell.stages.collections.tasks import members_by_day
 from groundswell.times import DAY, Period, midnight
 
 
@@ -67,18 +67,18 @@ class Collections(SerialStage[Plan]):
             return super().describe_idle(plan)
         return "none. No news is strong enough, and `groundswell collect` opens one by hand."
 
-    def compute(self, plan: Plan, engine: Engine, folder: Path) -> Computed:
+    def compute(self, plan: Plan, engine: Engine, folder: LakePath) -> Computed:
         stream = plan.stream
         days, of_members = members_by_day(plan, engine, folder)
-        tasks = [list_task(plan, collection, days[collection.name], folder) for collection in plan.stale]
-        outcomes = engine.map(make_lists, tasks, "Gathering links")
-        fresh = contract("collections").frame([row for row, _ in outcomes])
-        of_lists = [proof for _, proofs in outcomes for proof in proofs]
-        proofs = dict(zip(self.tables, (of_members, of_lists, [evidence("collections", fresh)]), strict=True))
-        others = read_table(stream.lake, "collections").join(fresh, on="collection", how="anti")
-        write_slice(pl.concat([others, fresh]).sort("collection"), draft := folder / "collections.parquet")
-        moves = [*_moves(plan, tasks), Move(collections_file(stream.lake), draft)]
-        rows, meanwhile = plan.records.revised(_changes(plan, tasks), stream.pin.digest, plan.store_version)
+        listings = {each.name: Listing.of(plan, each, days, folder) for each in plan.stale}
+        published, tasks = read_table(stream.lake, "collections"), list(listings.values())
+        listed = make_lists(Listings(stream, listings, plan.post_files, plan.is_admitted, folder), published, engine)
+        fresh = contract("collections").frame(listed.rows)
+        proofs = dict(zip(self.tables, (of_members, listed.proofs, [evidence("collections", fresh)]), strict=True))
+        others = published.join(fresh, on="collection", how="anti")
+        write_draft(pl.concat([others, fresh]).sort("collection"), draft := folder / "collections.parquet")
+        moves = [*_moves(plan, tasks, listed.kept, folder), Move(collections_file(stream.lake), draft)]
+        rows, meanwhile = plan.records.revised(_changes(plan, tasks, listed), stream.pin.digest, plan.store_version)
         summary = (
             f"{fresh.height:,} updated ({fresh.filter(state='open').height:,} open), "
             f"with {fresh['n_posts'].sum():,} posts and {fresh['n_candidates'].sum():,} candidate links."
@@ -86,34 +86,32 @@ class Collections(SerialStage[Plan]):
         return Computed(stream, folder, rows, proofs, moves, summary, meanwhile)
 
 
-def _changes(plan: Plan, tasks: list[ListTask]) -> dict[Key, Record | None]:
+def _changes(plan: Plan, tasks: list[Listing], listed: Listed) -> dict[Key, Record | None]:
     known, names = plan.records.known, {task.collection.name for task in tasks}
     wanted: dict[Key, Record | None] = {key: None for key in known if key.name in names}
     computed = set()
     for task in tasks:
-        wanted |= task.made.records(task.collection.name)
-        computed |= {Key(day, task.collection.name) for day in (*task.collection.stale_days, *task.stale_lists)}
+        name = task.collection.name
+        records, newest = task.made.records(name), Key(max(task.made.lists), name)
+        wanted |= records | {newest: {**records[newest], SIGHTINGS: listed.fingerprints.get(name)}}
+        computed |= {Key(day, name) for day in (*task.collection.stale_days, *task.stale_lists)}
     return {key: record for key, record in wanted.items() if key in computed or record != known.get(key)}
 
 
-def _moves(plan: Plan, tasks: list[ListTask]) -> list[Move]:
-    tables = [ResultTable(plan.stream.lake, name) for name in ("collection_posts", "candidates")]
-    (members, lists), (old_members, old_lists) = tables, (table.by_name() for table in tables)
-    moves = []
-    for task in tasks:
-        name = task.collection.name
-        moves += _replacing(task, members, task.collection.stale_days, task.made.days, old_members[name])
-        moves += _replacing(task, lists, task.stale_lists, task.made.lists, old_lists[name])
-    return moves
-
-
-def _replacing(
-    task: ListTask, table: ResultTable, fresh: Among[date], wanted: Among[date], old: list[Path]
-) -> list[Move]:
-    name = task.collection.name
-    moves = [Move.of(table.partition(day, name), staged_file(task.folder, table.name, name, day)) for day in fresh]
-    kept = {table.partition(day, name) for day in (*wanted, *fresh)}
-    return [*(move for move in moves if move.draft or move.target in old), *map(Move, set(old) - kept)]
+def _moves(plan: Plan, tasks: list[Listing], kept: set[str], folder: LakePath) -> Iterator[Move]:
+    members = {task.collection.name: (task.collection.stale_days, task.made.days) for task in tasks}
+    lists = {task.collection.name: (task.stale_lists, task.made.lists) for task in tasks}
+    lists = {name: own for name, own in lists.items() if name not in kept}
+    for table, days in (("collection_posts", members), ("candidates", lists)):
+        published = ResultTable(plan.stream.lake, table)
+        files = published.by_name()
+        for name, (fresh, wanted) in days.items():
+            old = {day_of(path): path for path in files[name]}
+            for day in fresh:
+                move = Move.of(old.get(day) or published.partition(day, name), staged_file(folder, table, name, day))
+                if old.pop(day, None) or move.draft:
+                    yield move
+            yield from (Move(path) for day, path in old.items() if day not in wanted)
 
 
 STAGE = Collections()

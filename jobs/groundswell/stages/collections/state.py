@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from datetime import date
-from pathlib import Path
 
 from pydantic import BaseModel
 
 from groundswell.lake import Lake
+from groundswell.paths import LakePath
 from groundswell.runtime.records import Key, Record
 
 STAGE = "collections"
+SIGHTINGS = "sightings"
+"""The input, in the record of a collection's newest list, that stands for all its links and their posts."""
 
 
 class Day(BaseModel):
@@ -43,14 +45,14 @@ def made_by_name(records: Mapping[Key, Record]) -> dict[str, Made]:
     return dict(made)
 
 
-def slice_files(lake: Lake, table: str, collection: str) -> list[Path]:
+def slice_files(lake: Lake, table: str, collection: str) -> list[LakePath]:
     """Oldest first."""
     return sorted(lake.folder("tables", table).glob(f"date=*/{collection}.parquet"))
 
 
-def collections_file(lake: Lake) -> Path:
+def collections_file(lake: Lake) -> LakePath:
     return lake.folder("tables", "collections") / "collections.parquet"
 
 
-def staged_file(folder: Path, table: str, collection: str, day: date) -> Path:
-    return folder / table / f"date={day}" / f"{collection}.parquet"
+def staged_file(folder: LakePath, table: str, collection: str, day: date) -> LakePath:
+    return folder / f"{table}-{day}-{collection}.parquet"

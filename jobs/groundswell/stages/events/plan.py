@@ -59,6 +59,7 @@ def _windows(stream: Stream, timeline: Timeline) -> pl.DataFrame:
         .select(
             window,
             "n_posts",
+            "posts",
             input_version=stable_hash(version).reinterpret(signed=True),
         )
     )

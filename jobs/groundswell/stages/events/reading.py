@@ -1,120 +1,112 @@
 """The tasks that read posts: a sample of each step for the tracker, and then every post for the events' claims."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from datetime import timedelta
+from math import ceil
 
 import numpy as np
 import polars as pl
 
 from groundswell.config.tags import TagSettings
-from groundswell.hashing import stable_hash
 from groundswell.lake.post_range import PostRange
 from groundswell.lake.timeline import Timeline
+from groundswell.paths import LakePath
+from groundswell.runtime.engines import Engine
+from groundswell.runtime.spilling import spill, spilled
 from groundswell.stages.events.method.matrix import WordMatrix
 from groundswell.stages.events.method.moment import Claim
-from groundswell.stages.events.method.rules import LIKELY
-from groundswell.stages.events.method.words import COLUMNS, hashed
+from groundswell.stages.events.method.words import COLUMNS, OWN_KEY, POSTS, hashed
+from groundswell.times import Grid
 
 # The tracker sees at most this many posts an hour. An event with a thousandth of a stream's posts still shows.
 SAMPLED_AN_HOUR = 5_000
-# A task reads the keys of about this many posts at most, and tags about this many.
-POSTS_READ, POSTS_TAGGED = 500_000, 50_000
-MEMBERS = pl.Schema(
-    {
-        **dict.fromkeys(["event_id", "source", "id"], pl.String()),
-        "created_at": pl.Datetime("us", "UTC"),
-        "joined": pl.Int64(),
-        "fit": pl.Float64(),
-    }
-)
+# A task hashes at most so many posts, and draws its sample from at most so many. Small steps are read together.
+POSTS_A_TASK, READ_A_TASK = 60_000, 400_000
 
 
 @dataclass(frozen=True)
-class SampleTask:
-    windows: pl.Series
-    """Those to read. A held one is not among them."""
+class Shard:
     posts: PostRange
+    first: int
+    last: int
+    """It may have only some posts of these steps."""
     settings: TagSettings
+    folder: LakePath
+    words: LakePath | None = None
+    """All its posts, hashed, if the sample had them all."""
 
-    def run(self) -> pl.DataFrame:
-        """The sample is drawn by hash, since the order of posts depends on how they were stored."""
-        grid, step = self.posts.grid, pl.col("step")
-        lot = stable_hash(pl.concat_str("source", "id", separator="\n")).rank("ordinal").over(step)
-        keys = pl.DataFrame(self.posts.read(["source", "id", "created_at"])).with_row_index("position")
-        keys = keys.with_columns(step=grid.step_of(pl.col("created_at")))
-        drawn = keys.filter(step.is_in(self.windows.implode()), lot <= _most_sampled(grid.stride))
-        posts = _content(self.posts, drawn["position"].to_numpy().astype(np.int64))
-        return hashed(posts.sort("created_at", "id", "source"), self.settings)
+    def sample(self) -> tuple[LakePath, "Shard"]:
+        """The posts whose lot is low enough for `drawn` to want them, whatever the other shards hold."""
+        most, sizes = _most_sampled(self.posts.grid), self.posts.pieces.group_by("step").agg(pl.col("n").sum())
+        only = None
+        if (sizes["n"] > most).any():
+            keys = pl.DataFrame(self.posts.read(["source", "id", "created_at"]))
+            n_posts = self.posts.grid.step_of(pl.col("created_at")).replace_strict(*sizes)
+            # Ten standard deviations to spare: too few lots never pass.
+            is_low = OWN_KEY.cast(float) / 2.0**64 <= (most + 10 * most**0.5 + 50) / n_posts
+            only = np.flatnonzero(keys.select(is_low).to_series())
+        path = spill(words := self._hashed(only), self.folder)
+        return path, replace(self, words=path if words.height == len(self.posts) else None)
 
+    def parts(self) -> Iterator["Shard"]:
+        """Small enough to hash every post."""
+        first, n, steps = (self.posts.pieces[name].to_numpy() for name in ("first", "n", "step"))
+        for posts in [self.posts] if self.words else self.posts.shards(POSTS_A_TASK):
+            own = steps[(first < posts.end) & (first + n > posts.start)]
+            yield replace(self, posts=posts, first=int(own.min()), last=int(own.max()))
 
-@dataclass(frozen=True)
-class ClaimTask:
-    posts: PostRange
-    claims: list[Claim]
-    settings: TagSettings
+    def claimed(self, claims: list[Claim]) -> LakePath:
+        """Rows of `event_posts`: each post as an event's first claim that it fits took it."""
+        matrix = WordMatrix(posts := spilled(self.words) if self.words else self._hashed())
+        bounds = matrix.steps.searchsorted([(claim.first, claim.last + 1) for claim in claims]).tolist()
+        found = [claim.rule.fitting(matrix, *own) for claim, own in zip(claims, bounds, strict=True)]
+        rows, fits = map(np.concatenate, zip(*found, strict=True))
+        claimed = np.repeat(np.arange(len(claims)), [len(own) for own, _ in found])
+        joined = np.maximum(matrix.steps[rows], np.array([claim.made for claim in claims])[claimed])
+        members = posts["created_at", "source_name", "id"][rows].select(
+            pl.Series("event_id", [claim.event_id for claim in claims]).gather(claimed),
+            "created_at",
+            source="source_name",
+            id="id",
+            joined_at=self.posts.grid.start_of(pl.lit(pl.Series(joined))),
+            fit=fits.round(3),
+        )
+        return spill(members.unique(["event_id", "source", "id"], keep="first"), self.folder)
 
-    def run(self) -> pl.DataFrame:
-        """`MEMBERS`: each post as the first claim that it fits took it."""
-        posts = _content(self.posts)
-        matrix = WordMatrix(hashed(posts, self.settings))
-        found = []
-        for claim in self.claims:
-            start = matrix.row_at(claim.first)
-            fits = claim.rule.fits(matrix, start, matrix.row_at(claim.last + 1))
-            rows = np.flatnonzero(fits >= LIKELY)
-            found.append((start + rows, fits[rows], matrix.steps[start + rows].clip(claim.made)))
-        rows, fits, joined = map(np.concatenate, zip(*found, strict=True))
-        claimed = np.repeat(np.arange(len(found)), [len(own) for own, _, _ in found])
-        ids = pl.Series([claim.event_id for claim in self.claims]).gather(claimed)
-        members = posts.select("source", "id", "created_at")[rows]
-        members = members.with_columns(event_id=ids, joined=joined, fit=fits.round(3)).select(*MEMBERS)
-        return members.unique(["event_id", "source", "id"], keep="first", maintain_order=True)
-
-
-def plan_sampling(
-    timeline: Timeline, windows: pl.DataFrame, checkpoints: list[int], settings: TagSettings
-) -> list[SampleTask]:
-    """No task reaches across a checkpoint."""
-    windows = windows.filter(pl.col("n_posts") > 0)
-    numbers = windows["window"].to_numpy()
-    runs = windows.with_columns(
-        checkpoint=np.searchsorted(checkpoints, numbers, side="right"),
-        read=timeline.posts_before(numbers) // POSTS_READ,
-        tagged=pl.col("n_posts").clip(0, _most_sampled(timeline.grid.stride)).cum_sum() // POSTS_TAGGED,
-    ).partition_by("checkpoint", "read", "tagged")
-    return [SampleTask(run["window"], _posts_of(timeline, run["window"]), settings) for run in runs]
+    def _hashed(self, only: np.ndarray | None = None) -> pl.DataFrame:
+        posts = pl.DataFrame(self.posts.read([*COLUMNS, "created_at"], only)).cast({"tags": pl.List(pl.String)})
+        posts = posts.with_columns(step=self.posts.grid.step_of(pl.col("created_at")))
+        return hashed(posts, self.settings).hstack(posts.select("created_at", "id", source_name="source", lot=OWN_KEY))
 
 
-def plan_claiming(
-    timeline: Timeline, windows: pl.DataFrame, claims: list[Claim], settings: TagSettings
-) -> list[ClaimTask]:
-    """Only the steps that some claim covers are read, and no held one."""
+def runs_of(timeline: Timeline, windows: pl.DataFrame, settings: TagSettings, folder: LakePath) -> list[list[Shard]]:
+    """Runs of whole steps, each cut into shards. None has a step that is held."""
     steps = windows.filter(pl.col("n_posts") > 0)["window"].to_numpy()
-    firsts, lasts = np.array([(claim.first, claim.last) for claim in claims], np.int64).reshape(-1, 2).T
-    n_claims = np.sort(firsts).searchsorted(steps, side="right") - np.sort(lasts).searchsorted(steps)
-    steps = steps[n_claims > 0]
-    # A short stretch between two claims costs less to read than a task does, but a held step must not be read.
-    held = np.setdiff1d(timeline.steps, windows.filter(pl.col("n_posts") > 0)["window"].to_numpy())
-    runs = pl.DataFrame(
-        {"step": steps, "held": held.searchsorted(steps), "size": timeline.posts_before(steps) // POSTS_TAGGED}
-    )
-    tasks = []
-    for run in runs.partition_by("held", "size"):
-        own = [claims[place] for place in np.flatnonzero((firsts <= run["step"][-1]) & (lasts >= run["step"][0]))]
-        tasks += [
-            ClaimTask(shard, own, settings) for shard in _posts_of(timeline, run["step"]).shards(2 * POSTS_TAGGED)
-        ]
-    return tasks
+    n_held, n_before = np.setdiff1d(timeline.steps, steps).searchsorted(steps), timeline.posts_before(steps)
+    n_posts = timeline.posts_before(steps + 1) - n_before
+    # Each step's share of a task. A run ends once it has half of one.
+    shares = np.maximum(n_posts.clip(max=_most_sampled(timeline.grid)) / POSTS_A_TASK, n_posts / READ_A_TASK)
+    cuts, runs = np.flatnonzero(np.diff(n_held) + np.diff(np.floor(2 * (shares.cumsum() - shares)))) + 1, []
+    for run, share in zip(np.split(steps, cuts), np.split(shares, cuts), strict=True) if len(steps) else []:
+        first, last = run[[0, -1]].tolist()
+        posts = timeline.posts_of(first, last + 1 - timeline.grid.span)
+        shards = posts.shards(ceil(len(posts) / share.sum()))
+        runs.append([Shard(own, first, last, settings, folder) for own in shards])
+    return runs
 
 
-def _posts_of(timeline: Timeline, steps: pl.Series) -> PostRange:
-    return timeline.posts_of(steps[0], steps[-1] + 1 - timeline.grid.span)
+def sampled(runs: list[list[Shard]], engine: Engine) -> list[list[tuple[LakePath, Shard]]]:
+    samples = iter(engine.map(Shard.sample, [shard for run in runs for shard in run], "Sampling"))
+    return [[next(samples) for _ in run] for run in runs]
 
 
-def _most_sampled(stride: timedelta) -> int:
-    return round(SAMPLED_AN_HOUR * (stride / timedelta(hours=1)))
+def drawn(samples: list[tuple[LakePath, Shard]]) -> pl.DataFrame:
+    """A run's sample. It is drawn by hash, since the order of posts depends on how they were stored."""
+    posts: pl.DataFrame = pl.concat(spilled(path) for path, _ in samples)
+    posts = posts.filter(pl.col("lot").rank("ordinal").over("step") <= _most_sampled(samples[0][1].posts.grid))
+    return posts.sort("created_at", "id", "source_name").select(*POSTS)
 
 
-def _content(posts: PostRange, only: np.ndarray | None = None) -> pl.DataFrame:
-    rows = pl.DataFrame(posts.read([*COLUMNS, "created_at"], only)).cast({"tags": pl.List(pl.String)})
-    return rows.with_columns(step=posts.grid.step_of(pl.col("created_at")))
+def _most_sampled(grid: Grid) -> int:
+    return round(SAMPLED_AN_HOUR * (grid.stride / timedelta(hours=1)))

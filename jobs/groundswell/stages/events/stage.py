@@ -1,33 +1,27 @@
 """Tracks events. They are sequential, so it takes every window that has topics, whatever the period."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import polars as pl
 
 from groundswell.lake import Lake
 from groundswell.lake.files import copy
-from groundswell.lake.gates import evidence
 from groundswell.lake.manifests import Manifest
-from groundswell.lake.results import write_slice
 from groundswell.lake.seal import Seal, read_seal
 from groundswell.lake.streams import Stream
+from groundswell.paths import LakePath
 from groundswell.runtime.checkpoints import Checkpoints
 from groundswell.runtime.damage import Loss
 from groundswell.runtime.engines import Engine
-from groundswell.runtime.publishing import Computed, Move
+from groundswell.runtime.publishing import Computed
 from groundswell.runtime.sequential import Plan, SequentialStage
 from groundswell.runtime.stage import Work
-from groundswell.stages.events.checkpoints import checkpoints_of
+from groundswell.stages.events.checkpoints import checkpoints_of, spare_aliases
 from groundswell.stages.events.plan import PINNED, plan_events
-from groundswell.stages.events.replay import Replay, replay
-from groundswell.stages.events.slices import drafted
-from groundswell.stages.events.tables import revised_tables
 from groundswell.stages.topics.plan import plan_topics
-from groundswell.text.counts import counted
 from groundswell.times import Period
 
-ALIASES, SPARE_ALIASES = "event_aliases", "aliases.spare"
+ALIASES = "event_aliases"
 
 
 class Events(SequentialStage):
@@ -38,20 +32,21 @@ class Events(SequentialStage):
     def checkpoints(self, lake: Lake) -> Checkpoints:
         return checkpoints_of(lake)
 
-    def files(self, stream: Stream) -> list[Path]:
-        return [*super().files(stream), *checkpoints_of(stream.lake).folder.glob(SPARE_ALIASES)]
+    def files(self, stream: Stream) -> list[LakePath]:
+        spare = spare_aliases(stream.lake)
+        return [*super().files(stream), *spare.parent.glob(spare.name)]
 
     def outdate(self, stream: Stream, losses: Sequence[Loss]) -> None:
         """Aliases come from earlier runs and not from the posts, so they are put back from their spare copy."""
         super().outdate(stream, losses)
         for loss in losses:
             if loss.table == ALIASES:
-                copy(_spare_aliases(stream.lake), loss.path)
+                copy(spare_aliases(stream.lake), loss.path)
 
     def can_rebuild(self, stream: Stream, loss: Loss, seal: Seal | None) -> bool:
         if loss.table != ALIASES:
             return super().can_rebuild(stream, loss, seal)
-        return Manifest(stream.lake, self.name).is_whole(_spare_aliases(stream.lake))
+        return Manifest(stream.lake, self.name).is_whole(spare_aliases(stream.lake))
 
     def plan(self, stream: Stream, period: Period) -> Plan:
         return plan_events(stream, period)
@@ -73,35 +68,18 @@ class Events(SequentialStage):
         start, last = windows["window_start"][0], windows["window_start"][-1]
         return [Work(start, last + plan.timeline.grid.stride, int(windows["n_posts"].sum()), reason)]
 
-    def compute(self, plan: Plan, engine: Engine, folder: Path) -> Computed:
+    def compute(self, plan: Plan, engine: Engine, folder: LakePath) -> Computed:
+        # Numba is slow to load, and a run with nothing to do should not wait for it.
+        from groundswell.stages.events.replay import Replay
+        from groundswell.stages.events.tables import revised_tables
+
         stream, seal, start = plan.stream, read_seal(plan.stream.lake), None
         if plan.first is not None and (plan.first > plan.windows["window"][0] or (seal and seal.has_events)):
             start = checkpoints_of(stream.lake).latest(plan.first)
-        replayed = replay(stream, plan.timeline, plan.windows, start, engine)
-        tables = revised_tables(stream, plan.timeline, replayed, engine)
-        joined = tables.rows["event_topics"].group_by("window_start").agg(n_topics=pl.len())
-        rows = plan.ledger_rows(replayed.windows).join(joined, on="window_start", how="left", maintain_order="left")
-        rows = rows.with_columns(pl.col("n_topics").fill_null(0))
-        proofs = {table: [evidence(table, own)] for table, own in tables.rows.items()}
-        moves, summary = drafted(stream.lake, replayed, tables, folder), _summary(replayed, tables.rows["events"])
-        if tables.rows[ALIASES].height:
-            write_slice(tables.rows[ALIASES], folder / SPARE_ALIASES)
-        moves.append(Move.of(_spare_aliases(stream.lake), folder / SPARE_ALIASES))
-        return Computed(stream, folder, rows, proofs, moves, summary, starts_anew=start is None)
-
-
-def _spare_aliases(lake: Lake) -> Path:
-    return checkpoints_of(lake).folder / SPARE_ALIASES
-
-
-def _summary(replayed: Replay, events: pl.DataFrame) -> str:
-    events = events.filter(pl.col("event_id").is_in([subject.event_id for subject in replayed.subjects]))
-    events = events.filter(pl.col("merged_into").is_null())
-    n_windows, n_live = replayed.windows.height, events.filter(pl.col("state") != "over").height
-    opened = events.filter(~pl.col("event_id").is_in(list(replayed.inherited)))
-    n_other = opened.filter(pl.col("kind") != "news").height
-    other = f", of which {n_other:,} not news" * bool(n_other)
-    return f"{opened.height:,} opened in {counted(n_windows, 'window')}{other}; {n_live:,} going on."
+        (replay := Replay(plan, start, folder)).run(engine)
+        if replay.stop is None and replay.windows.height:
+            replay.tracker.end_before(replay.windows["window"][-1] + 1)
+        return revised_tables(replay, engine)
 
 
 STAGE = Events()

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -10,6 +9,7 @@ import polars as pl
 from groundswell.config.stories import StorySettings
 from groundswell.lake.contracts import contract
 from groundswell.lake.packing import pack, unpack
+from groundswell.paths import LakePath
 from groundswell.stages.stories.method.detector import Detector
 from groundswell.stages.stories.method.frequencies import Frequencies
 from groundswell.stages.stories.method.saved import Saved
@@ -33,7 +33,7 @@ class State:
         return cls(Detector(settings), Frequencies(), firsts, pl.DataFrame(schema=LINKS))
 
     @classmethod
-    def load(cls, path: Path, settings: StorySettings) -> "State":
+    def load(cls, path: LakePath, settings: StorySettings) -> "State":
         stored, frequencies = unpack(path.read_bytes(), Stored), Frequencies()
         terms = np.zeros((len(stored.stories), stored.width), stored.terms.dtype)
         terms[_is_used(stored.stories, terms)] = stored.terms

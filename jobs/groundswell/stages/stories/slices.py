@@ -1,15 +1,17 @@
 """Which files of the stories' tables a run replaces."""
 
-from pathlib import Path
+from collections import defaultdict
 from uuid import uuid4
 
 import polars as pl
 
 from groundswell.lake.delta import StoreTable
+from groundswell.lake.files import scan_parquet
 from groundswell.lake.manifests import Manifest
 from groundswell.lake.posts import KEY
-from groundswell.lake.results import ResultTable, read_slice, write_slice
-from groundswell.runtime.engines import LocalEngine
+from groundswell.lake.results import ResultTable, write_draft, write_slice
+from groundswell.paths import LakePath
+from groundswell.runtime.engines import Engine
 from groundswell.runtime.publishing import Move
 from groundswell.runtime.sequential import Plan
 from groundswell.runtime.slice_updates import SliceUpdate, write_drafts
@@ -17,14 +19,14 @@ from groundswell.stages.stories.compute import Detected
 from groundswell.stages.stories.plan import STAGE, checkpoints_of
 
 
-def drafted(plan: Plan, found: Detected, folder: Path) -> list[Move]:
+def drafted(plan: Plan, found: Detected, engine: Engine, folder: LakePath) -> list[Move]:
     lake = plan.stream.lake
-    moves = write_drafts(_slice_updates(plan, found, folder), LocalEngine(plan.stream.settings.engine.workers))
+    moves = write_drafts(_slice_updates(plan, found, folder), engine)
     if found.is_from_start:
         moves += map(Move, set(ResultTable(lake, "stories").files()) - {move.target for move in moves})
     for table, rows in found.current.items():
         if rows.height:
-            write_slice(rows, folder / table)
+            write_draft(rows, folder / table)
         moves.append(Move.of(lake.folder("tables", table) / "current.parquet", folder / table))
     return moves + checkpoints_of(lake, plan.basis).replaced(found.kept_checkpoints, found.new_checkpoints)
 
@@ -33,17 +35,19 @@ def drop_deleted(plan: Plan) -> None:
     """Removes deleted posts' rows from windows that are not replayed."""
     deleted = StoreTable(plan.stream.posts_lake, "tombstones").scan().select(KEY).collect()
     starts = plan.overdue.select(plan.slice_start.unique()).to_series()
-    for path in filter(Path.exists, map(ResultTable(plan.stream.lake, "stories").file, starts)):
-        rows = read_slice(path)
-        if (kept := rows.join(deleted, on=KEY, how="anti", maintain_order="left")).height < rows.height:
+    for path in filter(lambda path: path.exists(), map(ResultTable(plan.stream.lake, "stories").file, starts)):
+        rows = scan_parquet([path])
+        kept = rows.join(deleted.lazy(), on=KEY, how="anti", maintain_order="left")
+        n_rows, n_kept = (own.select(pl.len()).collect(engine="streaming").item() for own in (rows, kept))
+        if n_kept < n_rows:
             with Manifest(plan.stream.lake, STAGE).amending([path]):
-                if kept.height:
+                if n_kept:
                     write_slice(kept, path)
                 else:
                     path.unlink()
 
 
-def _slice_updates(plan: Plan, found: Detected, folder: Path) -> list[SliceUpdate]:
+def _slice_updates(plan: Plan, found: Detected, folder: LakePath) -> list[SliceUpdate]:
     window_start, is_taken = pl.col("window_start"), pl.col("window") >= found.windows["window"][0]
     slices = (
         plan.windows.filter(pl.col("window") <= plan.last)
@@ -52,8 +56,11 @@ def _slice_updates(plan: Plan, found: Detected, folder: Path) -> list[SliceUpdat
         .filter(pl.col("taken").list.len() > 0)
         .sort("start")
     )
-    table = ResultTable(plan.stream.lake, "stories")
+    table, parts = ResultTable(plan.stream.lake, "stories"), defaultdict(list)
+    for part in found.parts:
+        for start in part.counts.select(plan.slice_start.unique()).to_series():
+            parts[start].append(part.file)
     return [
-        SliceUpdate(table.file(start), folder / f"{uuid4().hex}.draft", kept, found.parts.get(start, []), taken)
+        SliceUpdate(table.file(start), folder / f"{uuid4().hex}.draft", kept, parts[start], taken)
         for start, kept, taken in zip(*slices, strict=True)
     ]

@@ -1,12 +1,11 @@
 """Tells each post whether it is the first of its story."""
 
-from pathlib import Path
-
 import polars as pl
 
 from groundswell.lake import Lake
 from groundswell.lake.gates import evidence
 from groundswell.lake.streams import Stream
+from groundswell.paths import LakePath
 from groundswell.runtime.checkpoints import Checkpoints
 from groundswell.runtime.engines import Engine
 from groundswell.runtime.publishing import Computed
@@ -31,6 +30,10 @@ class Stories(SequentialStage):
     def checkpoints(self, lake: Lake) -> Checkpoints:
         return checkpoints_of(lake, "")
 
+    def can_share(self, stream: Stream) -> bool:
+        """The detector's clock should not count other work."""
+        return not stream.settings.stories.time_budget
+
     def plan(self, stream: Stream, period: Period) -> Plan:
         return plan_stories(stream, period)
 
@@ -46,17 +49,19 @@ class Stories(SequentialStage):
             return super().describe_idle(plan)
         return "nothing to compute in this range. A run with no range takes in earlier changes."
 
-    def compute(self, plan: Plan, engine: Engine, folder: Path) -> Computed:
+    def compute(self, plan: Plan, engine: Engine, folder: LakePath) -> Computed:
         from groundswell.stages.stories.compute import compute
         from groundswell.stages.stories.slices import drafted
 
         assert plan.first is not None
         found = compute(plan, plan.first, engine, folder)
         rows = plan.ledger_rows(found.windows)
-        if found.counts:
-            rows = rows.join(pl.concat(found.counts), on="window_start", how="left", maintain_order="left")
-        proofs = {"stories": found.evidence} | {table: [evidence(table, own)] for table, own in found.current.items()}
-        moves = drafted(plan, found, folder)
+        if found.parts:
+            counts = pl.concat(part.counts for part in found.parts).group_by("window_start").sum()
+            rows = rows.join(counts, on="window_start", how="left", maintain_order="left")
+        proofs = {table: [evidence(table, own)] for table, own in found.current.items()}
+        proofs["stories"] = [part.evidence for part in found.parts]
+        moves = drafted(plan, found, engine, folder)
         return Computed(plan.stream, folder, rows, proofs, moves, _describe(rows), starts_anew=found.is_from_start)
 
 

@@ -1,7 +1,6 @@
 """A batch is a run of windows that one task counts or ranks. Its counts are files, which later runs may reuse."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -9,6 +8,8 @@ import polars as pl
 
 from groundswell.lake.post_range import PostRange
 from groundswell.lake.timeline import Timeline
+from groundswell.paths import LakePath
+from groundswell.runtime.spilling import scan_spilled
 from groundswell.times import Ints
 
 Kind = Literal["tags", "pairs"]
@@ -31,14 +32,12 @@ class Batch:
 class CountsFile:
     """Where the counts of windows `first` to `last` are. The file may hold other windows too."""
 
-    path: Path
+    path: LakePath
     first: int
     last: int
 
     def scan(self, first: int, last: int) -> pl.LazyFrame:
-        return pl.scan_ipc(self.path, glob=False).filter(
-            pl.col("window").is_between(max(first, self.first), min(last, self.last))
-        )
+        return scan_spilled(self.path).filter(pl.col("window").is_between(max(first, self.first), min(last, self.last)))
 
 
 def overlapping(files: list[CountsFile], first: int, last: int) -> list[CountsFile]:

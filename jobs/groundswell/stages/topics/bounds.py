@@ -5,7 +5,7 @@ from datetime import timedelta
 import numpy as np
 import polars as pl
 
-from groundswell.config.volume import VolumeSettings
+from groundswell.config.gates import VolumeSettings
 from groundswell.lake.timeline import Timeline
 
 BOUNDS = ["n_usual", "min_posts", "max_posts"]

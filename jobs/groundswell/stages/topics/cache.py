@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from pathlib import Path
 
 import numpy as np
 
@@ -20,12 +19,13 @@ from groundswell.lake.manifests import checksum_of
 from groundswell.lake.store import store_of
 from groundswell.lake.streams import Stream
 from groundswell.lake.timeline import Timeline
+from groundswell.paths import LakePath
 from groundswell.stages.topics.batches import CountsFile, Kind
 from groundswell.stages.topics.method.seed_tags import seed_reach
 from groundswell.times import Ints
 
 # Raise this when a release changes what tagging or counting gives for the same posts and settings.
-COUNTING_REVISION = 1
+COUNTING_REVISION = 2
 UNUSED_SECONDS = 86_400
 
 
@@ -39,7 +39,7 @@ class CountsCache:
         posts = self.timeline.fingerprints(np.array([earliest]), np.array([last]))[0]
         return f"{first}_{last}_{posts:x}_{self.stream.pin.digest}_{COUNTING_REVISION}.{kind}"
 
-    def borrow(self, kind: Kind, windows: Ints, into: Path) -> tuple[list[CountsFile], Ints]:
+    def borrow(self, kind: Kind, windows: Ints, into: LakePath) -> tuple[list[CountsFile], Ints]:
         """Fresh files that cover some of the sorted `windows`, once each, and the windows still to count."""
         borrowed, is_missing = [], np.ones(len(windows), bool)
         for path, first, last in self._fresh(kind):
@@ -51,7 +51,7 @@ class CountsCache:
                 borrowed += [CountsFile(link, int(run[0]), int(run[-1])) for run in runs]
         return borrowed, windows[is_missing]
 
-    def _fresh(self, kind: Kind) -> Iterator[tuple[Path, int, int]]:
+    def _fresh(self, kind: Kind) -> Iterator[tuple[LakePath, int, int]]:
         """Removes, on the way, the files that are stale or have long gone unused."""
         for path in sorted(self.stream.lake.folder("cache", "counts").glob(f"*.{kind}")):
             first, last = map(int, path.name.split("_")[:2])
@@ -63,13 +63,13 @@ class CountsCache:
             path.unlink(missing_ok=True)
 
 
-def keep_counts(lake: Lake, files: list[Path]) -> None:
+def keep_counts(lake: Lake, files: list[LakePath]) -> None:
     for path in files:
         with suppress(FileNotFoundError):  # A retried publication has moved it already.
             put_in_place(path, lake.folder("cache", "counts") / _checked_name(path))
 
 
-def _link(cached: Path, link: Path) -> bool:
+def _link(cached: LakePath, link: LakePath) -> bool:
     try:
         store_of(cached).borrow(cached, link, timedelta(seconds=UNUSED_SECONDS / 2))
     except OSError:  # Another run removed it, or the file system has no hard links.
@@ -81,9 +81,9 @@ def _link(cached: Path, link: Path) -> bool:
     return False
 
 
-def _checked_name(path: Path) -> str:
+def _checked_name(path: LakePath) -> str:
     return f"{path.stem}-{checksum_of(path)}{path.suffix}"
 
 
-def _plain_name(cached: Path) -> str:
+def _plain_name(cached: LakePath) -> str:
     return cached.stem.rpartition("-")[0] + cached.suffix

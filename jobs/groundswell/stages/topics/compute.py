@@ -1,30 +1,33 @@
 """Computes a plan's windows into a staging folder: first the counts they need, then their ranks."""
 
 import math
+import operator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from groundswell.lake.contracts import contract
 from groundswell.lake.runs import Run
+from groundswell.paths import LakePath
 from groundswell.runtime.engines import Engine
 from groundswell.stages.topics.batches import Batch, CountsFile, Kind, overlapping, split_into_runs
 from groundswell.stages.topics.cache import CountsCache
-from groundswell.stages.topics.count_tasks import CountTask, Depth, run_counts
+from groundswell.stages.topics.count_tasks import CountTask, Depth, count
 from groundswell.stages.topics.method.seed_tags import seed_reach
 from groundswell.stages.topics.plan import STAGE, Plan, reach_of
-from groundswell.stages.topics.rank_tasks import RankTask, rank
-from groundswell.stages.topics.staged import Manifest, Staged
+from groundswell.stages.topics.rank_tasks import PairsTask, RankTask, Scope, rank, stage_pairs
+from groundswell.stages.topics.shard_tasks import count_in_shards
+from groundswell.stages.topics.staged import Staged
 from groundswell.times import Ints, with_earlier
 
 # Below this, a task costs more to start than sharing its work saves.
 SMALLEST_TASK_POSTS = 20_000
 # Ranking holds no text, and reads its look-back once a task, so its tasks are larger.
 RANKED_PER_COUNTED = 3
+SUMS = dict.fromkeys(["window", "n_pairs", "n_topics", "n_untagged", "n_capped"], pl.Int64)
 
 
 @dataclass(frozen=True)
@@ -32,38 +35,38 @@ class Counts:
     fresh: list[CountTask]
     """The tasks that kept their posts, in window order."""
     files: dict[Kind, list[CountsFile]]
-    drops: pl.DataFrame
+    drops: list[pl.DataFrame]
 
 
-def compute(plan: Plan, engine: Engine, folder: Path) -> Staged:
+def compute(plan: Plan, engine: Engine, folder: LakePath) -> Staged:
     started = datetime.now(UTC)
     counts = count_windows(plan, engine, folder)
-    tasks = _rank_tasks(plan, counts, engine, folder)
-    sizes = engine.map(partial(rank, plan.stream.settings), tasks, "Ranking")
-    no_sizes = pl.DataFrame(schema=dict.fromkeys(["window", "n_pairs", "n_topics"], pl.Int64))
-    ledger = (
-        plan.pending.join(pl.concat([no_sizes, *sizes], how="diagonal_relaxed"), on="window", how="left")
-        .join(counts.drops, on="window", how="left")
-        .with_columns(
-            pl.col("n_pairs", "n_topics", "n_untagged", "n_capped").fill_null(0),
-            stage=pl.lit(STAGE),
-            store_version=plan.timeline.store_version,
-            settings=pl.lit(plan.stream.pin.digest),
-            run_id=pl.lit(folder.name),
-            computed_at=started,
-        )
+    # Ranking takes longest, so it starts first.
+    tasks = [partial(rank, task) for task in _rank_tasks(plan, counts, engine, folder)]
+    tasks += [partial(stage_pairs, task) for task in _pairs_tasks(plan, counts, folder)]
+    outcomes = engine.map(operator.call, tasks, "Ranking")
+    sums = pl.concat([pl.DataFrame(schema=SUMS), *counts.drops, *(own for _, own in outcomes)], how="diagonal_relaxed")
+    ledger = plan.pending.join(sums.group_by("window").sum(), on="window", how="left").with_columns(
+        pl.col("n_pairs", "n_topics", "n_untagged", "n_capped").fill_null(0),
+        stage=pl.lit(STAGE),
+        store_version=plan.timeline.store_version,
+        settings=pl.lit(plan.stream.pin.digest),
+        run_id=pl.lit(folder.name),
+        computed_at=started,
     )
-    manifest = Manifest(
+    return Staged(
+        plan.stream.lake,
+        folder,
         pin=plan.stream.pin,
         replaced=plan.stream.replaced,
         run=Run.of(STAGE, folder, plan.stream.settings),
-        parts=[(task.targets.start, task.targets[-1]) for task in tasks],
+        parts=[part for parts, _ in outcomes for part in parts],
         reusable_counts=_worth_keeping(plan, counts),
-    )
-    return Staged.save(plan.stream.lake, folder, manifest, contract("ledger").conform(ledger.sort("window")))
+        ledger=contract("ledger").conform(ledger.sort("window")),
+    ).save()
 
 
-def count_windows(plan: Plan, engine: Engine, folder: Path) -> Counts:
+def count_windows(plan: Plan, engine: Engine, folder: LakePath) -> Counts:
     """Counts the pending windows' tags and pairs, and whatever of their look-back is not in the cache."""
     cache, topics, reach = CountsCache(plan.stream, plan.timeline), plan.stream.settings.topics, _reaches(plan)
     folder = folder / "counts"
@@ -87,15 +90,16 @@ def count_windows(plan: Plan, engine: Engine, folder: Path) -> Counts:
             batch = Batch.of(plan.timeline, first - seed_reach(topics), last)
             shards = batch.posts.shards(plan.stream.settings.engine.task_posts)
             tags_file, pairs_file = folder / cache.name("tags", first, last), folder / cache.name("pairs", first, last)
-            tasks.append(CountTask(batch, first, depth, tags_file, pairs_file, shards if len(shards) > 1 else []))
+            tasks.append(CountTask(batch, first, depth, tags_file, pairs_file, shards))
             files["tags"].append(CountsFile(tags_file, first, last))
             if depth >= Depth.PAIRS:
                 files["pairs"].append(CountsFile(pairs_file, first, last))
-    drops = run_counts(tasks, plan.stream.settings, engine)
+    drops = engine.map(partial(count, plan.stream.settings), [task for task in tasks if task.n_shares == 1], "Counting")
+    drops += count_in_shards([task for task in tasks if task.n_shares > 1], plan.stream.settings, engine)
     return Counts([task for task in tasks if task.depth == Depth.POSTS], files, drops)
 
 
-def _rank_tasks(plan: Plan, counts: Counts, engine: Engine, folder: Path) -> list[RankTask]:
+def _rank_tasks(plan: Plan, counts: Counts, engine: Engine, folder: LakePath) -> list[RankTask]:
     tasks, reach, afterlife = [], _reaches(plan), reach_of(plan.stream).posts
     starts = [task.first for task in counts.fresh]
     for first, last in _runs(plan, _worth_ranking(plan), engine, RANKED_PER_COUNTED):
@@ -104,17 +108,27 @@ def _rank_tasks(plan: Plan, counts: Counts, engine: Engine, folder: Path) -> lis
             continue
         look_back = np.arange(first - reach["tags"], last + 1)
         start, end = np.searchsorted(starts, [first - afterlife, last], side="right")
-        task = RankTask(
-            range(first, last + 1),
-            batch,
-            pl.DataFrame({"window": look_back, "n_posts": plan.timeline.posts_in(look_back)}),
-            counts.fresh[max(start - 1, 0) : end],
-            overlapping(counts.files["pairs"], first - reach["pairs"], first - afterlife - 1),
-            overlapping(counts.files["tags"], first - reach["tags"], last),
-            folder,
-        )
-        tasks.append(task)
+        scope = _scope(plan, counts, range(first, last + 1), folder)
+        windows = pl.DataFrame({"window": look_back, "n_posts": plan.timeline.posts_in(look_back)})
+        tag_counts = overlapping(counts.files["tags"], first - reach["tags"], last)
+        tasks.append(RankTask(scope, batch, windows, counts.fresh[max(start - 1, 0) : end], tag_counts))
     return tasks
+
+
+def _pairs_tasks(plan: Plan, counts: Counts, folder: LakePath) -> list[PairsTask]:
+    tasks, targets = [], _worth_ranking(plan)
+    for counted in counts.fresh:
+        own = targets[slice(*np.searchsorted(targets, [counted.first, counted.last + 1]))]
+        # A share lacks some pairs of the window before, so it is measured one window at a time.
+        for first, last in split_into_runs(own, np.full_like(own, counted.n_shares - 1), 0):
+            scope = _scope(plan, counts, range(first, last + 1), folder)
+            tasks += [PairsTask(scope, counted, share) for share in range(counted.n_shares)]
+    return tasks
+
+
+def _scope(plan: Plan, counts: Counts, targets: range, folder: LakePath) -> Scope:
+    pairs = overlapping(counts.files["pairs"], targets.start - _reaches(plan)["pairs"], targets[-1])
+    return Scope(plan.stream.settings, targets, pairs, folder)
 
 
 def _worth_ranking(plan: Plan) -> Ints:

@@ -1,25 +1,34 @@
-"""The counting tasks. A batch is tagged and counted by one task; a window too big for that, by many."""
+"""Counts a batch: its posts' tags, those that qualify, and their pairs."""
 
 from dataclasses import dataclass
 from enum import IntEnum, auto
-from functools import partial
-from pathlib import Path
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from groundswell.authors import author_key
 from groundswell.config import Settings
 from groundswell.lake.post_range import PostRange
-from groundswell.runtime.engines import Engine
-from groundswell.runtime.spilling import spill_as, spilled
+from groundswell.paths import LakePath
+from groundswell.runtime.spilling import spill_as
 from groundswell.stages.topics.batches import Batch
-from groundswell.stages.topics.method.counting import Incidence, TaggedPosts, binary_matrix, count_tags, join_shards
-from groundswell.stages.topics.method.pair_counting import count_pairs
+from groundswell.stages.topics.method.counting import (
+    TagCounts,
+    apart_by_window,
+    count_tags,
+    some_authors,
+    with_crowds,
+    with_voices,
+)
 from groundswell.stages.topics.method.registry import method_named
 from groundswell.stages.topics.method.seed_tags import is_seed, seed_reach
 from groundswell.stages.topics.method.shifts import correlate
 from groundswell.text.tags import columns_needed, tag_posts
+from groundswell.times import ranges
+
+# Each shard writes a file for each share, so shares cannot go on growing with shards.
+MOST_SHARES = 64
 
 
 class Depth(IntEnum):
@@ -36,98 +45,113 @@ class CountTask:
     """It starts before `first` when the choice of seed tags looks back."""
     first: int
     depth: Depth
-    tags_file: Path
-    pairs_file: Path
+    tags_file: LakePath
+    pairs_file: LakePath
     shards: list[PostRange]
-    """Empty unless the posts are too many for one task."""
+    """Several, if the posts are too many for one task."""
 
     @property
-    def incidence_file(self) -> Path:
-        return self.tags_file.with_suffix(".incidence")
+    def last(self) -> int:
+        return int(self.batch.windows["window"][-1])
 
-    def shard_file(self, kind: str, index: int) -> Path:
-        return self.tags_file.with_suffix(f".shard{index}-{kind}")
+    @property
+    def n_shares(self) -> int:
+        """The parts into which its tags and pairs are divided."""
+        return min(len(self.shards), MOST_SHARES)
 
+    def file(self, kind: str, *numbers: int) -> LakePath:
+        return self.tags_file.with_suffix("-".join([".own", kind, *map(str, numbers)]))
 
-Shard = tuple[CountTask, int]
-
-
-def run_counts(tasks: list[CountTask], settings: Settings, engine: Engine) -> pl.DataFrame:
-    """Writes each task's files, and returns each `window` with its `n_untagged` and `n_capped`."""
-    with_pairs = [task for task in tasks if task.shards and task.depth >= Depth.PAIRS]
-    engine.map(partial(_tag_shard, settings), _shards_of(tasks), "Tagging shards")
-    drops = engine.map(partial(_count, settings), tasks, "Counting")
-    engine.map(partial(_count_share_of_pairs, settings), _shards_of(with_pairs), "Counting pairs in shards")
-    engine.map(_join_shares_of_pairs, with_pairs, "Joining shards")
-    return pl.concat([pl.DataFrame(schema=dict.fromkeys(["window", "n_untagged", "n_capped"], pl.Int64)), *drops])
+    def share_of_pairs(self, share: int) -> LakePath:
+        return self.file("pairs", share) if self.n_shares > 1 else self.pairs_file
 
 
-def _shards_of(tasks: list[CountTask]) -> list[Shard]:
-    return [(task, index) for task in tasks for index in range(len(task.shards))]
+def count(settings: Settings, task: CountTask) -> pl.DataFrame:
+    """All the steps for a batch of one shard. Returns each `window` with its `n_untagged` and `n_capped`."""
+    topics = settings.topics
+    # Most tags are rare, and they matter only as history.
+    at_least = 1 if method_named(topics.method).reach(topics).tags or seed_reach(topics) else topics.min_count
+    counts, keys, authors, drops = count_shard(settings, task, 0, at_least)
+    tags = qualify(settings, task, count_voices(settings, counts, keys), authors)
+    if task.depth >= Depth.PAIRS:
+        by_tag = keep_carriers(settings, task, 0, tags, counts.carriers[tags["row"].to_numpy()])
+        keep_pairs(settings, task, 0, tags, by_tag, by_tag.T.tocsr())
+    return drops
 
 
-def _tag_shard(settings: Settings, shard: Shard) -> None:
-    task, index = shard
-    spill_as(_tag(settings, task.shards[index]), task.shard_file("tagged", index))
+def count_shard(
+    settings: Settings, task: CountTask, shard: int, at_least: int
+) -> tuple[TagCounts, pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """Its tags, its posts' keys, some of each window's authors, and each window's `n_untagged` and `n_capped`."""
+    posts, needs_voices = task.shards[shard], method_named(settings.topics.method).needs_voices
+    edges = (pl.col("start", "end") - (posts.start - task.batch.posts.start)).clip(0, len(posts))
+    windows = task.batch.windows.with_columns(edges)
+    start, end = windows["start"].to_numpy(), windows["end"].to_numpy()
 
-
-def _tag(settings: Settings, posts: PostRange) -> TaggedPosts:
-    needs_voices = method_named(settings.topics.method).needs_voices
     for_voices = ["title", "text", "source", "author"] if needs_voices else []
     table = posts.read(sorted({*columns_needed(settings.tags), *for_voices}))
     tagged = tag_posts(table, settings.tags)
-    keys = pl.DataFrame({"is_capped": tagged.is_capped, "text_key": tagged.text_key}).with_columns(
-        n_tags=np.diff(tagged.offsets).astype(np.int16), author_key=pl.lit(0, pl.UInt64)
-    )
-    if needs_voices and table["author"].null_count < len(table):
-        authors = pl.DataFrame(table.select(["source", "author"]))
-        keys = keys.with_columns(authors.select(author_key=author_key().fill_null(0)))
-    return TaggedPosts(tagged.vocabulary, binary_matrix(tagged.codes, tagged.offsets, len(tagged.vocabulary)), keys)
+    n_tags = np.diff(tagged.offsets).astype(np.int16)
+    keys = pl.DataFrame({"text_key": tagged.text_key, "author_key": np.zeros(len(posts), np.uint64), "n_tags": n_tags})
+    authors = pl.DataFrame()
+    if needs_voices:
+        if table["author"].null_count < len(table):
+            named = pl.DataFrame(table.select(["source", "author"]))
+            keys = keys.with_columns(named.select(author_key=author_key().fill_null(0)))
+        window = np.repeat(windows["window"].to_numpy(), end - start)
+        authors = some_authors(keys.select("author_key")[ranges(start, end)].with_columns(window=window))
+    if task.depth == Depth.POSTS:
+        spill_as(keys, task.file("keys", shard))
+    flagged = {"n_untagged": np.flatnonzero(n_tags == 0), "n_capped": np.flatnonzero(tagged.is_capped)}
+    drops = {name: np.searchsorted(own, end) - np.searchsorted(own, start) for name, own in flagged.items()}
+    own_drops = windows.select("window", **drops).filter(pl.col("window") >= task.first)
+    return count_tags(tagged, windows, at_least), keys, authors, own_drops
 
 
-def _count(settings: Settings, task: CountTask) -> pl.DataFrame:
-    topics, windows = settings.topics, task.batch.windows
-    if task.shards:
-        tagged = join_shards([spilled(task.shard_file("tagged", index)) for index in range(len(task.shards))])
-    else:
-        tagged = _tag(settings, task.batch.posts)
-    reach = method_named(topics.method).reach(topics)
-    # Most tags are rare, and they matter only as history.
-    at_least = 1 if reach.tags or seed_reach(topics) else topics.min_count
-    every_tag = count_tags(tagged, windows, with_voices=method_named(topics.method).needs_voices, at_least=at_least)
-    is_own = pl.col("window") >= task.first
-    history = every_tag.tags.select("window", "key", "n", "voices", "has_crowd")
-    spill_as(history.filter(is_own) if reach.tags else history.clear(), task.tags_file)
-    if task.depth >= Depth.PAIRS:
-        qualifying = every_tag.select(is_own & (pl.col("n") >= topics.min_count))
-        tags = qualifying.tags.with_columns(is_seed=is_seed(qualifying.tags, every_tag.tags, windows, topics))
-        incidence = Incidence(tags, qualifying.carriers)
-        if task.shards or task.depth == Depth.POSTS:
-            spill_as((incidence, tagged.posts.drop("is_capped")), task.incidence_file)
-        if not task.shards:
-            spill_as(_pairs(settings, task, incidence), task.pairs_file)
-    flags = {"n_untagged": tagged.posts["n_tags"] == 0, "n_capped": tagged.posts["is_capped"]}
-    return windows.select("window", **{name: _flagged(each, windows) for name, each in flags.items()}).filter(is_own)
+def count_voices(settings: Settings, counts: TagCounts, keys: pl.DataFrame) -> pl.DataFrame:
+    if method_named(settings.topics.method).needs_voices:
+        return with_voices(counts, keys)
+    return counts.tags.with_columns(voices="n", crowd_voices="n")
 
 
-def _flagged(flags: pl.Series, windows: pl.DataFrame) -> pl.Series:
-    """How many of each window's posts are flagged."""
-    start, end = np.searchsorted(flags.arg_true().to_numpy(), [windows["start"], windows["end"]])
-    return pl.Series(end - start)
+def qualify(settings: Settings, task: CountTask, every_tag: pl.DataFrame, authors: pl.DataFrame) -> pl.DataFrame:
+    """Writes the batch's history. Returns the tags that qualify, by window and tag, with their `row` in `every_tag`."""
+    topics, is_own = settings.topics, pl.col("window") >= task.first
+    every_tag = with_crowds(every_tag, authors) if authors.height else every_tag.with_columns(has_crowd=True)
+    history = every_tag.select("window", "key", "n", "voices", "has_crowd")
+    has_history = method_named(topics.method).reach(topics).tags
+    spill_as(history.filter(is_own) if has_history else history.clear(), task.tags_file)
+    if task.depth == Depth.TAGS:
+        return every_tag.clear()
+    tags = every_tag.with_row_index("row").filter(is_own, pl.col("n") >= topics.min_count).sort("window", "tag")
+    tags = tags.with_columns(is_seed=is_seed(tags, every_tag, task.batch.windows, topics))
+    if task.depth == Depth.POSTS or task.n_shares > 1:
+        spill_as(tags.drop("row"), task.file("qualifying"))
+    return tags
 
 
-def _pairs(settings: Settings, task: CountTask, incidence: Incidence, index: int = 0) -> pl.DataFrame:
-    share = (index, len(task.shards) or 1)
-    pairs = count_pairs(incidence, settings.topics.span, settings.topics.min_count, share)
-    return correlate(pairs, incidence.tags, task.batch.windows)
+def keep_carriers(
+    settings: Settings, task: CountTask, shard: int, tags: pl.DataFrame, carriers: sparse.csr_array
+) -> sparse.csr_array:
+    """Leaves the qualifying `tags` by a shard's posts for ranking. Returns them as pairs are counted from them."""
+    if task.depth == Depth.POSTS:
+        spill_as((carriers.indices, carriers.indptr), task.file("carriers", shard))
+    return apart_by_window(carriers, tags["window"].to_numpy(), settings.topics.span)
 
 
-def _count_share_of_pairs(settings: Settings, shard: Shard) -> None:
-    task, index = shard
-    incidence, _ = spilled(task.incidence_file)
-    spill_as(_pairs(settings, task, incidence, index), task.shard_file("pairs", index))
+def keep_pairs(
+    settings: Settings,
+    task: CountTask,
+    share: int,
+    tags: pl.DataFrame,
+    by_tag: sparse.csr_array,
+    by_post: sparse.csr_array,
+) -> None:
+    """The matrices have the last of the qualifying `tags`."""
+    # Numba is slow to load, and most runs that import this stage count nothing.
+    from groundswell.stages.topics.method.pair_counting import count_pairs
 
-
-def _join_shares_of_pairs(task: CountTask) -> None:
-    shares = [spilled(task.shard_file("pairs", index)) for index in range(len(task.shards))]
-    spill_as(pl.concat(shares), task.pairs_file)
+    pairs = count_pairs(by_tag, by_post, settings.topics.min_count)
+    pairs = pairs.with_columns(pl.col("a", "b") + (tags.height - by_post.shape[1]))
+    has_seed = tags["is_seed"].gather(pairs["a"]) | tags["is_seed"].gather(pairs["b"])
+    spill_as(correlate(pairs.filter(has_seed), tags, task.batch.windows), task.share_of_pairs(share))

@@ -22,18 +22,18 @@ WINDOWS_TOLD = 10
 
 def judge_staged(staged: Staged) -> pl.DataFrame:
     """The staged ledger rows, with their gate results."""
-    lake, manifest = staged.lake, staged.manifest
+    lake = staged.lake
     is_held, validation = judge_volume(lake, staged.ledger)
     rows = staged.ledger.with_columns(is_held=is_held, gate=pl.lit("passed"))
     if (held := rows.filter("is_held")).is_empty():
         return rows
-    if manifest.replaced:
+    if staged.replaced:
         # A held window would keep a result of the old settings among those of the new.
         raise GateError(
             f"The gate stopped the new settings, so nothing was replaced. Outside their bounds:{_listed(held)}\n"
             "Change the volume settings, or unset them for this run, as in --set volume.min_posts="
         )
-    command = _release_command(lake, held, manifest.pin.as_settings().topics.stride)
+    command = _release_command(lake, held, staged.pin.as_settings().topics.stride)
     report = save_report(lake, STAGE, findings(held), validation, release=command)
     failed = held.with_columns(
         n_pairs=None,

@@ -1,12 +1,12 @@
 """Finds each window's emerging topics. Runs may overlap, so a backfill can be many tasks at once."""
 
 from datetime import timedelta
-from pathlib import Path
 
 import polars as pl
 
 from groundswell.lake import Lake
 from groundswell.lake.streams import OF_TOPICS, Stream
+from groundswell.paths import LakePath
 from groundswell.runtime.engines import Engine
 from groundswell.runtime.stage import Result, Stage, Work
 from groundswell.stages.topics.compute import compute
@@ -45,10 +45,10 @@ class Topics(Stage[Plan, Staged]):
         )
         return [Work(**row) for row in summed.drop("run").to_dicts()]
 
-    def compute(self, plan: Plan, engine: Engine, folder: Path) -> Staged:
+    def compute(self, plan: Plan, engine: Engine, folder: LakePath) -> Staged:
         return compute(plan, engine, folder)
 
-    def staged(self, lake: Lake, folder: Path) -> Staged:
+    def staged(self, lake: Lake, folder: LakePath) -> Staged:
         """What `compute` left there, for a gate or a publication in another process."""
         return Staged.load(lake, folder)
 

@@ -1,50 +1,42 @@
 """A computed run that waits in its staging folder. The gate and the publication may each be another process."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import polars as pl
-from pydantic import BaseModel
 
 from groundswell.lake import Lake
 from groundswell.lake.runs import Run
 from groundswell.lake.streams import Pin
-from groundswell.stages.topics.rank_tasks import part_file
-
-
-class Manifest(BaseModel):
-    pin: Pin
-    replaced: Pin | None
-    run: Run
-    parts: list[tuple[int, int]]
-    """The first and last window of each ranking task."""
-    reusable_counts: list[str]
+from groundswell.paths import LakePath
+from groundswell.runtime.spilling import spill_as, spilled
+from groundswell.stages.topics.rank_tasks import Part
 
 
 @dataclass(frozen=True)
 class Staged:
     lake: Lake
-    folder: Path
-    manifest: Manifest
+    folder: LakePath
+    pin: Pin
+    replaced: Pin | None
+    run: Run
+    parts: list[Part]
+    """Each table's are in the order of their rows."""
+    reusable_counts: list[str]
     ledger: pl.DataFrame
     """The rows to record, but for their gate result."""
 
-    @classmethod
-    def save(cls, lake: Lake, folder: Path, manifest: Manifest, ledger: pl.DataFrame) -> "Staged":
-        ledger.write_ipc(folder / "ledger.arrow")
-        (folder / "manifest.json").write_text(manifest.model_dump_json(), encoding="utf-8")
-        return cls(lake, folder, manifest, ledger)
+    def save(self) -> "Staged":
+        spill_as({name: own for name, own in vars(self).items() if name not in ("lake", "folder")}, self.folder / "run")
+        return self
 
-    @classmethod
-    def load(cls, lake: Lake, folder: Path) -> "Staged":
-        manifest = Manifest.model_validate_json((folder / "manifest.json").read_bytes())
-        return cls(lake, folder, manifest, pl.read_ipc((folder / "ledger.arrow").read_bytes()))
+    @staticmethod
+    def load(lake: Lake, folder: LakePath) -> "Staged":
+        return Staged(lake, folder, **spilled(folder / "run"))
 
     @property
-    def verdicts(self) -> Path:
+    def verdicts(self) -> LakePath:
         """The rows to record, with their gate results. It exists once the contracts' checks have passed."""
-        return self.folder / "verdicts.arrow"
+        return self.folder / "verdicts"
 
-    def parts(self, table: str) -> list[tuple[Path, int, int]]:
-        files = [(part_file(self.folder, table, first), first, last) for first, last in self.manifest.parts]
-        return [part for part in files if part[0].exists()]
+    def parts_of(self, table: str) -> list[Part]:
+        return [part for part in self.parts if part.table == table]

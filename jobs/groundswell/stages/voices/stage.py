@@ -2,34 +2,29 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from functools import cache
 
-import polars as pl
-
-from groundswell.hashing import digest, stable_hash
+from groundswell.hashing import digest
 from groundswell.lake.contents import version_of
 from groundswell.lake.delta import StoreTable
 from groundswell.lake.forgotten import ASKED, Forgotten
 from groundswell.lake.layout import day_of
-from groundswell.lake.posts import PostStore
 from groundswell.lake.streams import Stream
 from groundswell.runtime import fingerprints
-from groundswell.runtime.partitions import Output, Partition, PartitionedStage
-from groundswell.stages.voices.inputs import Inputs, inputs_of
-from groundswell.stages.voices.method.ranking import rank_voices
+from groundswell.runtime.batches import PART_ROWS, PackedPartition, batch_numbers
+from groundswell.runtime.partitions import Output, PartitionedStage
+from groundswell.spooling import packed
+from groundswell.stages.voices.inputs import Inputs, crowds_of, inputs_of, located_by_day
 from groundswell.text.counts import counted
-from groundswell.times import DAY, midnight
 
 
 @dataclass(frozen=True)
-class Day(Partition):
+class Day(PackedPartition):
     sources: Inputs
 
 
 class Voices(PartitionedStage[Day]):
     name, needs, tables = "voices", ("collections",), ("voices",)
-    revision, reads_posts = 2, False
+    revision, reads_posts = 3, False
 
     def settings(self, stream: Stream) -> str:
         return stream.settings.voices.model_dump_json()
@@ -38,42 +33,42 @@ class Voices(PartitionedStage[Day]):
         members = fingerprints.of_files(stream.lake, "collection_posts")
         forgotten = digest(sorted(Forgotten.of(stream.lake).rows.filter(reason=ASKED)["source", "digest"].rows()))
         follows = digest(version_of(StoreTable(stream.posts_lake, "follows")))
-        located = cache(PostStore(stream.posts_lake).located)
-        for name, own in inputs_of(stream).items():
-            row, files = own.collection, own.member_files
-            places, posts = own.of_members(located()), ""
+        located, known = located_by_day(stream.posts_lake), inputs_of(stream)
+        numbers = batch_numbers({name: own.member_files for name, own in known.items()})
+        for name, own in known.items():
+            row, days, posts = own.collection, [day_of(path) for path in own.member_files], ""
             common = {
                 "forgotten authors": forgotten,
                 "collection": digest(row["start"], row["area"], own.epicentre, row["state"]),
             }
-            for n_later, path in zip(reversed(range(len(files))), files, strict=True):
-                posts, day = digest(posts, day_of(path), members.get(path)), day_of(path)
+            # With an area, its authors' coordinates count on any topic and from any day.
+            places = [(day, located[day]) for day in (located if row["area"] else days) if day in located]
+            for n_later, day, path in zip(reversed(range(len(days))), days, own.member_files, strict=True):
+                posts = digest(posts, day, members.get(path))
                 if n_later >= stream.settings.collections.history_days:
                     continue
-                inputs = {"posts": posts, **common, "locations": _of_locations(places, midnight(day) + DAY)}
+                inputs = {"posts": posts, **common, "locations": digest([each for each in places if each[0] <= day])}
                 # The graph grows by the hour, which is no reason to rank a closed collection again.
                 if row["state"] == "open":
                     inputs["follows"] = follows
-                yield Day(day, name, inputs, own)
+                yield Day(day, name, inputs, numbers[name], own)
 
     def outputs(self, stream: Stream, batch: Sequence[Day]) -> Iterator[Output]:
-        """A collection's days share one reading of its posts and of the follower graph."""
-        settings, ends = stream.settings.voices, [midnight(each.day) + DAY for each in batch]
-        rankings = rank_voices(batch[0].sources.crowd(settings.method), settings, ends)
-        for each, ranking in zip(batch, rankings, strict=True):
-            yield {"voices": ranking.with_columns(collection=pl.lit(each.name), date=pl.lit(midnight(each.day)))}
+        """The collections and their days share one reading of the posts and of the follower graph."""
+        from groundswell.stages.voices.method.ranking import rank_voices  # A plan need not wait for Numba.
+
+        settings, sources = stream.settings.voices, {each.name: each.sources for each in batch}
+        crowds = dict(zip(sources, crowds_of(stream.posts_lake, list(sources.values()), settings), strict=True))
+        for keys in packed((each.key for each in batch), lambda key: len(crowds[key.name]), PART_ROWS):
+            yield from ({"voices": rows} for rows in rank_voices(crowds, keys, settings))
 
     def counts(self, output: Output) -> dict[str, int]:
         return {"n_posts": int(output["voices"]["n_posts"].sum())}
 
     def describe(self, n_rows: Mapping[str, int]) -> str:
-        return f"ranked {counted(sum(n_rows.values()), 'author')} in {counted(len(n_rows), 'collection')}."
-
-
-def _of_locations(places: pl.DataFrame, end: datetime) -> str:
-    if places.is_empty() or (known := places.filter(pl.col("created_at") < end)).is_empty():
-        return ""
-    return digest(known.select(stable_hash(pl.concat_str(pl.all(), ignore_nulls=True)).sum()).item())
+        n_authors = sum(n_rows.values())
+        ranked = f"ranked {counted(n_authors, 'author')} in {counted(len(n_rows), 'collection')}."
+        return ranked if n_authors else f"{ranked} Only posts that name their author count."
 
 
 STAGE = Voices()

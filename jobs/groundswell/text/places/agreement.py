@@ -19,8 +19,10 @@ RIVAL_SHARE = 2 / 3
 LOCATED_SHARE = 0.25
 
 
-def place_named(texts: Sequence[str]) -> Place | None:
-    return agreed_place(list(map(mention_finder(texts), texts)))
+def places_named(samples: Sequence[Sequence[str]]) -> list[Place | None]:
+    """For each set of texts."""
+    mentions = mention_finder([text for texts in samples for text in texts])
+    return [agreed_place(list(map(mentions, texts))) for texts in samples]
 
 
 def agreed_place(texts: Sequence[Sequence[Mention]]) -> Place | None:

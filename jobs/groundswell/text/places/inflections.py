@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
 
 import polars as pl
 
@@ -16,8 +15,8 @@ from groundswell.text.tags.stems import stems_of
 WITH_CASES = ["cs", "el", "et", "fi", "hr", "hu", "lt", "pl", "ru", "tr"]
 ADDING_S = ["da", "de", "no", "sv"]
 CAPITALISED = r"\b\p{Lu}\p{Ll}+(?:['’]\p{Ll}+)?"
-# Shorter stems, and those of the many smaller towns, are often an ordinary word's too.
-SHORTEST_STEM, SMALLEST_PLACE = 4, 100_000
+# Shorter stems, and those of the many towns that are not large, are often an ordinary word's too.
+SHORTEST_STEM = 4
 
 
 def inflected_names(texts: Sequence[str]) -> dict[str, dict[str, str]]:
@@ -39,12 +38,12 @@ def inflected_names(texts: Sequence[str]) -> dict[str, dict[str, str]]:
 
 
 def _names_by_stem(words: pl.DataFrame) -> dict[tuple[str, str], str]:
-    known, names = gazetteer(), _names()
+    known = gazetteer()
     tried = [
         (language, word, stem, name)
         for language, word, stem in words.iter_rows()
         if len(stem) >= SHORTEST_STEM and name_key(word) not in known.names
-        for name in names[bisect_left(names, stem) : bisect_left(names, stem + "\U0010ffff")]
+        for name in known.large[bisect_left(known.large, stem) : bisect_left(known.large, stem + "\U0010ffff")]
         if (name_key(word) == f"{name}s" if language in ADDING_S else len(name) <= len(word))
     ]
     pairs = pl.DataFrame(tried, dict.fromkeys([*words.columns, "name"], pl.String), orient="row")
@@ -61,10 +60,3 @@ def _names_by_stem(words: pl.DataFrame) -> dict[tuple[str, str], str]:
 def _stems(words: pl.Series, languages: pl.Series) -> pl.Series:
     """Spelt as the gazetteer's names are."""
     return pl.Series([name_key(stem) for stem in stems_of(words, languages)], dtype=pl.String)
-
-
-@cache
-def _names() -> list[str]:
-    """Those of one word, in order."""
-    names = gazetteer().names.items()
-    return sorted(name for name, own in names if " " not in name and any(x.population >= SMALLEST_PLACE for x in own))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from groundswell.text.places.gazetteer import Place, dominant, gazetteer, key_of, plain
@@ -40,22 +40,21 @@ def mention_finder(texts: Sequence[str]) -> Callable[[str], list[Mention]]:
 
 def _mentions_in(text: str, inflected: Mapping[str, str]) -> list[Mention]:
     """A name needs a capital or a #, in a script that has capitals."""
-    known, text = gazetteer(), ARABIC_PREFIX.sub(r"\1 ", NOT_NAMES.sub(",", text[:CHARACTERS_READ]))
+    known, text = gazetteer(), NOT_NAMES.sub(",", text[:CHARACTERS_READ])
+    text = text if text.isascii() else ARABIC_PREFIX.sub(r"\1 ", text)
     gaps, written = zip(("", ""), *WORD_AFTER_GAP.findall(text), ("", ""), strict=True)
-    keys = (key_of(word if word.isascii() and word.isalnum() else plain(word)) for word in written)
-    words = list(map(inflected.get, written, keys))
+    words = list(map(inflected.get, written, map(_key_of_written, written)))
 
     def is_joined(at: int) -> bool:
         return bool(gaps[at] == " " and written[at - 1][:1].isupper() and written[at][:1].isupper())
 
     mentions, end = [], 0
-    for start, word in enumerate(written[:-1]):
-        is_marked = word and (not word[0].islower() or gaps[start].endswith("#"))
-        if start < end or not is_marked or not (length := known.longest_at(words, start)):
+    for start in [at for at, word in enumerate(written) if word and (not word[0].islower() or gaps[at][-1:] == "#")]:
+        if start < end or not (length := known.longest_at(words, start)):
             continue
         end = start + length
         name = " ".join(words[start:end])
-        if len(name) <= 3 and not word.isupper():
+        if len(name) <= 3 and not written[start].isupper():
             continue
         following = " ".join(words[end : end + (known.longest_at(words, end) or 1)])
         # In a title, "On" is a word and not Ontario.
@@ -75,8 +74,13 @@ def _mentions_in(text: str, inflected: Mapping[str, str]) -> list[Mention]:
     return mentions
 
 
+@lru_cache(50_000)
+def _key_of_written(word: str) -> str:
+    return key_of(word if word.isascii() and word.isalnum() else plain(word))
+
+
 def is_well_known(name: str, place: Place | None) -> bool:
     """A smaller town's one word is usually someone's name too, and a translation may be "White House"."""
-    if place is None or (name.isascii() and name in gazetteer().translated):
+    if place is None or name in gazetteer().translated:
         return False
     return not place.is_town or place.population >= WELL_KNOWN_FROM or " " in name

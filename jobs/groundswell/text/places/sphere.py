@@ -8,11 +8,14 @@ import polars as pl
 EARTH_RADIUS_KM = 6371.0088
 
 
-def distance_km(latitude: pl.Expr, longitude: pl.Expr, to_latitude: float, to_longitude: float) -> pl.Expr:
+def distance_km(
+    latitude: pl.Expr, longitude: pl.Expr, to_latitude: pl.Expr | float, to_longitude: pl.Expr | float
+) -> pl.Expr:
     """The great-circle distance, by the haversine formula. Null stays null."""
     north = ((latitude - to_latitude).radians() / 2).sin()
     east = ((longitude - to_longitude).radians() / 2).sin()
-    haversine = north**2 + latitude.radians().cos() * math.cos(math.radians(to_latitude)) * east**2
+    narrowing = to_latitude.radians().cos() if isinstance(to_latitude, pl.Expr) else math.cos(math.radians(to_latitude))
+    haversine = north**2 + latitude.radians().cos() * narrowing * east**2
     return 2 * EARTH_RADIUS_KM * haversine.clip(0, 1).sqrt().arcsin()
 
 

@@ -1,7 +1,7 @@
 """Finds a query's phrases, numbers and stop words in the texts themselves, since a post's terms leave them out."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +15,6 @@ from groundswell.text.tags.languages import uses_of, word_languages
 from groundswell.text.tags.stop_words import stop_words
 from groundswell.text.tags.words import IS_SAID, split_words
 
-POSTS_A_BATCH = 100_000
 NUMBER = re.compile(r"[\d.,:]+")
 SENTENCE_END = "[.!?。]"
 # A full stop after St or Dr ends no sentence.
@@ -102,24 +101,25 @@ def _extended(matches: Ints, is_wanted: Flags, codes: Ints) -> Ints:
     return np.stack([first, after + 1])
 
 
-def found_in(texts: pl.Series, phrases: Iterable[str]) -> dict[str, Flags]:
-    """Which texts have each word or phrase."""
+def finder_of(texts: pl.Series) -> Callable[[str], Flags]:
+    """Tells which of the texts have a word or phrase."""
     words = split_words(texts.fill_null(""))
     languages = word_languages(uses_of(words.offsets, words.codes, words.forms.height), words.forms["tag"])
     finder = Finder(words.forms.with_columns(language=languages))
-    return {phrase: finder.count(phrase, words.offsets, words.codes) > 0 for phrase in phrases}
+    return lambda phrase: finder.count(phrase, words.offsets, words.codes) > 0
 
 
-def literals_in(posts: pl.LazyFrame, literals: Iterable[str]) -> pl.DataFrame:
+def found_in(texts: pl.Series, phrases: Iterable[str]) -> dict[str, Flags]:
+    has = finder_of(texts)
+    return {phrase: has(phrase) for phrase in phrases}
+
+
+def literals_in(posts: pl.DataFrame, literals: Iterable[str]) -> pl.DataFrame:
     """A column of flags for each literal and for `ANY_YEAR`. Without literals, nothing is read."""
     if not (names := sorted(literals)):
         return pl.DataFrame()
-    names.append(ANY_YEAR)
-    parts = [pl.DataFrame(schema=dict.fromkeys(names, pl.Boolean))]
+    # A phrase does not run on from the title into the text, or from one tag into the next.
     texts = posts.select(text=pl.concat_list("title", "text", pl.col("tags").fill_null([])))
-    for batch in texts.collect_batches(chunk_size=POSTS_A_BATCH):
-        # A phrase does not run on from the title into the text, or from one tag into the next.
-        fields = batch.with_row_index("post").explode("text")
-        flags = fields.select("post").hstack(pl.DataFrame(found_in(fields["text"], names)))
-        parts.append(flags.group_by("post", maintain_order=True).agg(pl.all().any()).drop("post"))
-    return pl.concat(parts)
+    fields = texts.with_row_index("post").explode("text")
+    flags = fields.select("post").hstack(pl.DataFrame(found_in(fields["text"], [*names, ANY_YEAR])))
+    return flags.group_by("post", maintain_order=True).agg(pl.all().any()).drop("post")

@@ -1,10 +1,10 @@
 """A query: words and quoted phrases that must all be there, `OR` between alternatives, and `NOT` to keep texts out."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import polars as pl
 
@@ -27,6 +27,8 @@ MARK = "."
 YEAR, ANY_YEAR = "(?:19|20)[0-9]{2}", "<year>"
 # With this many words besides, a query names its event without the year.
 WORDS_OF_A_NAME = 2
+Pieces = list[tuple[str, str, bool]]
+"""Each one's spelling and tag, and whether it is a word or number and not a mark."""
 
 
 @dataclass(frozen=True)
@@ -39,9 +41,19 @@ class Query:
 
     @classmethod
     def of(cls, text: str) -> "Query":
-        wanted, unwanted = ([words for words in map(_asked, parts) if words] for parts in parsed(text))
-        literals = frozenset(word for words in wanted + unwanted for word, is_literal in words.items() if is_literal)
-        return cls(tuple(map(tuple, wanted)), tuple(map(tuple, unwanted)), literals)
+        return cls.of_all([text])[text]
+
+    @classmethod
+    def of_all(cls, texts: Iterable[str]) -> dict[str, "Query"]:
+        """Many take hardly longer than one."""
+        memos = {text: _memo(text) for text in texts}
+        new = {text: parsed(text) for text, memo in memos.items() if not memo}
+        asked = _asked({part for sides in new.values() for side in sides for part in side})
+        for text, sides in new.items():
+            wanted, unwanted = ([asked[part] for part in side if asked[part]] for side in sides)
+            literals = frozenset(word for words in wanted + unwanted for word in words if words[word])
+            memos[text].append(cls(tuple(map(tuple, wanted)), tuple(map(tuple, unwanted)), literals))
+        return {text: memo[0] for text, memo in memos.items()}
 
     def terms_of(self, words: Sequence[str]) -> list[str]:
         return [word for word in words if word not in self.literals]
@@ -73,34 +85,48 @@ def phrases(text: str) -> list[str]:
     return [" ".join(part.split()) for part in parsed(text)[0]]
 
 
-def _asked(written: str) -> dict[str, bool]:
-    """The words and phrases that count, and whether each is a literal."""
-    quoted = [phrase for phrase in map(_phrase, QUOTED.findall(written)) if " " in phrase]
-    loose = QUOTED.sub(lambda found: " " if " " in _phrase(found[0]) else found[0], written)
-    return dict.fromkeys(quoted, True) | _loose_words(loose)
-
-
 @lru_cache(maxsize=4096)
-def _phrase(quoted: str) -> str:
+def _memo(_text: str) -> list[Query]:
+    """Holds the text's query once it has been read."""
+    return []
+
+
+def _asked(parts: set[str]) -> dict[str, dict[str, bool]]:
+    """For each part, the words and phrases that count, and whether each is a literal."""
+    quoted = [each for part in parts for each in QUOTED.findall(part)]
+    joined = dict(zip(quoted, map(_phrase, _pieces_of(quoted)), strict=True))
+    whole = {each: phrase for each, phrase in joined.items() if " " in phrase}
+    loose = [QUOTED.sub(lambda found: " " if found[0] in whole else found[0], part) for part in parts]
+    return {
+        part: {whole[each]: True for each in QUOTED.findall(part) if each in whole} | words
+        for part, words in zip(parts, map(_loose_words, loose, _terms_of(loose), _pieces_of(loose)), strict=True)
+    }
+
+
+def _pieces_of(texts: list[str]) -> list[Pieces]:
+    if not texts:
+        return []
+    split = split_words(pl.Series(texts))
+    pieces = split.forms[split.codes].select("spelling", "tag", IS_SAID).rows()
+    return [pieces[start:end] for start, end in pairwise(split.offsets)]
+
+
+def _phrase(pieces: Pieces) -> str:
     """Its folded words with spaces between them, and `MARK` for any punctuation."""
-    split = split_words(pl.Series([quoted]))
-    piece = pl.when(IS_SAID).then("tag").otherwise(pl.lit(MARK))
-    pieces = split.forms[split.codes].select(piece).to_series()
-    return f" {MARK} ".join(" ".join(run) for is_mark, run in groupby(pieces, MARK.__eq__) if not is_mark)
+    tags = (tag if is_said else MARK for _, tag, is_said in pieces)
+    return f" {MARK} ".join(" ".join(run) for is_mark, run in groupby(tags, MARK.__eq__) if not is_mark)
 
 
-@lru_cache(maxsize=4096)
-def _loose_words(phrase: str) -> dict[str, bool]:
+def _loose_words(phrase: str, terms: tuple[str, ...], pieces: Pieces) -> dict[str, bool]:
     """The words that count, in order, and whether each is a literal."""
-    terms, split = words_of(phrase), split_words(pl.Series([phrase]))
-    pieces = split.forms[split.codes].filter(IS_SAID)
-    tags = pieces["tag"].to_list()
+    said = [(spelling, tag) for spelling, tag, is_said in pieces if is_said]
+    tags = [tag for _, tag in said]
     if not terms:
         # "The Who" and "9/11" are names only as a whole.
         return {} if JOINING.issuperset(tags) else {" ".join(tags): True}
     words = {
         tag: tag not in terms
-        for place, (spelling, tag) in enumerate(pieces.select("spelling", "tag").rows(), 1)
+        for place, (spelling, tag) in enumerate(said, 1)
         if tag in terms or _is_naming(spelling, tag, is_last=place == len(tags))
     }
     for numbers in (re.split("[/-]", joined) for joined in JOINED_NUMBERS.findall(phrase)):
@@ -116,6 +142,12 @@ def _is_naming(spelling: str, tag: str, *, is_last: bool) -> bool:
 
 @lru_cache(maxsize=4096)
 def words_of(text: str) -> tuple[str, ...]:
-    post = pl.DataFrame({"title": [None], "text": [text], "language": [None]}).cast(pl.String)
-    tags = spellings(post.to_arrow(), WORDS)["tag"].unique(maintain_order=True)
-    return tuple(tag for tag in tags if tag not in JOINING)
+    return _terms_of([text])[0]
+
+
+def _terms_of(texts: list[str]) -> list[tuple[str, ...]]:
+    if not texts:
+        return []
+    posts = pl.DataFrame({"title": None, "text": texts, "language": None}).cast(pl.String)
+    terms = dict(spellings(posts.to_arrow(), WORDS).group_by("row").agg("tag").iter_rows())
+    return [tuple(tag for tag in dict.fromkeys(terms.get(row, ())) if tag not in JOINING) for row in range(len(texts))]

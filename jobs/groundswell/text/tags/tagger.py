@@ -115,7 +115,7 @@ def _find(posts: pa.Table, words: Words | None, settings: TagSettings, column: s
     if "given" in settings.kinds:
         given = _given(posts["tags"])
         tags = fold_all(given.tags) if column == "tag" else given.tags
-        found.append(Found(given.rows, given.codes, tags, is_distinct=tags is given.tags))
+        found.append(Found(given.rows, given.codes, tags, is_distinct=tags.equals(given.tags)))
     if words is None:
         return found
     chosen = {"hashtag": words.forms["is_hashtag"].to_numpy()[words.codes]}
@@ -141,16 +141,11 @@ def _given(column: pa.ChunkedArray) -> Found:
         rows, values = rows[values.is_valid().to_numpy()], values.drop_null()
     if not len(values):
         return Found(rows, rows, pl.Series(dtype=pl.String))
-    # Numba takes a while to load, and most users of this module have no given tags.
-    from groundswell.text.tags.numbering import number_hashes
-
     chunks = values.dictionary_encode().chunks
-    spelt = pl.concat([pl.Series(chunk.dictionary) for chunk in chunks], rechunk=True)
-    # Uniting the chunks' dictionaries by hash takes a fraction of the time that it takes by text.
-    places, holder = number_hashes(pl.select(stable_hash(pl.lit(spelt))).to_series().to_numpy().view(np.int64))
+    places, tags = encode(pl.concat([pl.Series(chunk.dictionary) for chunk in chunks], rechunk=True))
     starts = offsets_of(np.array([len(chunk.dictionary) for chunk in chunks]))
     codes = [places[start:].take(chunk.indices.to_numpy()) for start, chunk in zip(starts, chunks, strict=False)]
-    return Found(rows, np.concatenate(codes), spelt.gather(holder))
+    return Found(rows, np.concatenate(codes), tags)
 
 
 def _is_content(words: Words, languages: pa.ChunkedArray) -> Flags:
@@ -188,6 +183,5 @@ def _text_keys(words: Words) -> NDArray[np.uint64]:
     counts = (pl.col("is_word") | pl.col("is_hashtag")) & ~pl.col("is_number") & ~pl.col("tag").is_in(SHARING_MARKS)
     bare = pl.col("tag").str.replace_all("['.]", "")
     hashes = words.forms.select(pl.when(counts).then(stable_hash(bare)).otherwise(0)).to_series().to_numpy()
-    sums = np.zeros(len(words.codes) + 1, np.uint64)
-    np.cumsum(hashes[words.codes], out=sums[1:])
-    return np.diff(sums[words.offsets])
+    uses = (np.ones(len(words.codes), np.uint64), words.codes, words.offsets.astype(words.codes.dtype))
+    return np.asarray(sparse.csr_array(uses, (len(words.offsets) - 1, len(hashes))) @ hashes)

@@ -4,16 +4,17 @@ Text is first split at white space. Everything that needs Unicode tables is then
 """
 
 import html
+import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from groundswell.text.extract import LINK, MENTION
-from groundswell.text.tags.arrays import Ints, encode, offsets_of, spans
-from groundswell.text.tags.folding import INVISIBLE, fold_all
+from groundswell.text.tags.arrays import Ints, encode, gathered, offsets_of, spans
+from groundswell.text.tags.folding import INVISIBLE, fold_all, having
+from groundswell.text.tags.tokens import numbered_tokens
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
@@ -39,7 +40,10 @@ CLITIC = (
 )
 # An e-mail address, a link without its scheme, or a dash, which unlike a hyphen ends a name.
 NOT_WORDS = r"[A-Za-z0-9._+-]+@[A-Za-z0-9-]+\.[A-Za-z0-9.-]+|(?:[A-Za-z0-9-]+\.)+[a-z]{2,}/[!-~]*|^-|-$|--"
+ESCAPE = re.compile("&#?[A-Za-z0-9]{1,31};")
 BREAK = " . "
+# An offset for every token would take more room than the result.
+TEXTS_AT_ONCE = 2_000
 IS_SAID = pl.any_horizontal("is_word", "is_hashtag", "is_number")
 """Of forms: all but the breaks between words."""
 
@@ -50,61 +54,61 @@ class Words:
 
     offsets: Ints
     """Post i has the pieces from offsets[i] to offsets[i + 1]."""
-    rows: Ints
     codes: Ints
     """For each piece, its row in `forms`."""
     forms: pl.DataFrame
     """The distinct pieces: spelling, tag, is_hashtag, is_word, is_number."""
 
+    @cached_property
+    def rows(self) -> Ints:
+        """For each piece, its text."""
+        return np.repeat(np.arange(len(self.offsets) - 1, dtype=np.int32), np.diff(self.offsets))
+
 
 def split_words(texts: pl.Series) -> Words:
-    lists = pc.ascii_split_whitespace(texts.to_arrow().cast(pa.large_string()))
-    token_codes, tokens = encode(lists.flatten())
-    pieces = _pieces(tokens)
-    piece_codes, distinct = encode(pieces["piece"])
-    sizes = np.bincount(pieces["token"].to_numpy(), minlength=len(tokens))
-    lengths = sizes[token_codes]
-    codes = piece_codes[spans(offsets_of(sizes)[token_codes], lengths)]
-    offsets = offsets_of(lengths)[lists.offsets.to_numpy()]
-    rows = np.repeat(np.arange(len(texts), dtype=np.int32), np.diff(offsets))
-    return Words(offsets, rows, codes, _forms(distinct))
+    first_tokens, token_codes, tokens = numbered_tokens(texts)
+    sizes, pieces = _pieces(tokens)
+    piece_codes, distinct = encode(pieces)
+    first_pieces, lengths, codes = offsets_of(sizes), [], []
+    for start in range(0, len(first_tokens), TEXTS_AT_ONCE):
+        bounds = first_tokens[start : start + TEXTS_AT_ONCE + 1]
+        offsets, own = gathered(first_pieces, piece_codes, token_codes[bounds[0] : bounds[-1]])
+        lengths.append(np.diff(offsets[bounds - bounds[0]]))
+        codes.append(own)
+    return Words(offsets_of(np.concatenate(lengths)), np.concatenate(codes), _forms(distinct))
 
 
-def _pieces(tokens: pl.Series) -> pl.DataFrame:
-    """The pieces of each token, in order: token, piece."""
-    piece = pl.col("piece")
-    frame = tokens.to_frame("piece").with_row_index("token")
-    # Most distinct tokens are a bare word, link or mention, which the slow patterns need not see.
-    is_plain = tokens.str.contains("^#?[A-Za-z0-9]+$")
-    is_address = tokens.str.contains(r"^(?:https?://[A-Za-z0-9./]+|@[A-Za-z0-9_]+:?)$")
-    rest = frame.filter(~is_plain & ~is_address)
-    cut = (
-        rest.lazy()
-        .with_columns(piece=_unescaped(rest["piece"]))
-        .with_columns(
-            piece.str.replace_all(f"{INVISIBLE}|™", "")
-            .str.normalize("NFKC")
-            .str.replace_all("’", "'", literal=True)
-            .str.replace_all(LINK, BREAK)
-            .str.replace_all(MENTION, BREAK)
-            .str.replace_all(NOT_WORDS, BREAK)
-            .str.extract_all(PIECE)
-        )
-        .explode("piece")
-        .drop_nulls()
-        .collect()
+def _pieces(tokens: pl.Series) -> tuple[Ints, pl.Series]:
+    """How many pieces each token has, and the pieces in order."""
+    # Most distinct tokens are a bare word, which the slow patterns need not see.
+    sizes, odd = np.ones(len(tokens), np.int64), np.flatnonzero(~having(tokens, "^#?[A-Za-z0-9]+$"))
+    if not len(odd):
+        return sizes, tokens
+    lists = pl.select(_cut(pl.lit(_unescaped(tokens.gather(odd))))).to_series().to_arrow()
+    cut = _segmented(pl.DataFrame({"token": lists.value_parent_indices(), "piece": lists.flatten()}))
+    sizes[odd], starts = np.bincount(cut["token"].to_numpy(), minlength=len(odd)), np.arange(len(tokens))
+    starts[odd] = len(tokens) + offsets_of(sizes[odd])[:-1]
+    return sizes, pl.concat([tokens, cut["piece"]]).gather(spans(starts, sizes))
+
+
+def _cut(token: pl.Expr) -> pl.Expr:
+    return (
+        token.str.replace_all(f"{INVISIBLE}|™", "")
+        .str.normalize("NFKC")
+        .str.replace_all("’", "'", literal=True)
+        .str.replace_all(LINK, BREAK)
+        .str.replace_all(MENTION, BREAK)
+        .str.replace_all(NOT_WORDS, BREAK)
+        .str.extract_all(PIECE)
     )
-    parts = [frame.filter(is_plain), frame.filter(is_address).with_columns(piece=pl.lit(".")), _segmented(cut)]
-    return pl.concat(parts).sort("token", maintain_order=True)
 
 
 def _unescaped(tokens: pl.Series) -> pl.Series:
     """Feeds often escape twice, as in &amp;amp;."""
-    tokens = tokens.str.replace_all("&(?:amp;)+", "&")
-    escapes = tokens.str.extract_all(r"&#?[A-Za-z0-9]{1,31};").explode().drop_nulls().unique()
-    if escapes.is_empty():
+    if not len(escaped := np.flatnonzero(having(tokens, "&.+;"))):
         return tokens
-    return tokens.str.replace_many({escape: html.unescape(escape) for escape in escapes})
+    once = (re.sub("&(?:amp;)+", "&", token) for token in tokens.gather(escaped).to_list())
+    return tokens.scatter(escaped, [ESCAPE.sub(lambda found: html.unescape(found[0]), token) for token in once])
 
 
 def _segmented(pieces: pl.DataFrame) -> pl.DataFrame:
@@ -128,17 +132,16 @@ def _segmented(pieces: pl.DataFrame) -> pl.DataFrame:
 
 
 def _forms(pieces: pl.Series) -> pl.DataFrame:
-    spelling = pieces.clone()
-    marked = pieces.str.contains(r"'|^\p{Hangul}").arg_true()
-    spelling.scatter(marked, pieces.gather(marked).str.replace_all(CLITIC, "${1}${2}${3}"))
-    has_letter = pieces.str.contains(r"\p{L}")
-    is_marked = pieces.str.starts_with("#")
+    spelling = pieces
+    if len(marked := np.flatnonzero(having(pieces, r"'|^\p{Hangul}"))):
+        spelling = pieces.clone().scatter(marked, pieces.gather(marked).str.replace_all(CLITIC, "${1}${2}${3}"))
+    has_letter, is_marked = having(pieces, r"\p{L}"), having(pieces, "^#")
     return pl.DataFrame(
         {
             "spelling": spelling,
-            "tag": fold_all(spelling.str.strip_prefix("#")),
+            "tag": fold_all(spelling.str.strip_prefix("#") if is_marked.any() else spelling),
             "is_hashtag": is_marked & has_letter,
             "is_word": ~is_marked & has_letter,
-            "is_number": pieces.str.contains(r"^#?\p{N}"),
+            "is_number": having(pieces, r"^#?\p{N}"),
         }
     )

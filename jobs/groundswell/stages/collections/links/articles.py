@@ -1,5 +1,8 @@
 """The pages that a collection's articles link to, such as the emergency page that every report of a flood names."""
 
+from collections.abc import Callable, Iterable
+from datetime import date
+
 import polars as pl
 
 from groundswell.stages.collections.links.verdicts import is_home
@@ -14,28 +17,32 @@ ARTICLE = "article"
 OFF_TOPIC = "only one site links to it, and it is a home page or not on the topic"
 # More are a directory or a bibliography, which would drown the collection's own links.
 MOST_LINKS = 50
+MAY_HAVE_LINKS = (pl.col("article_links").list.len() > 0) | pl.col("is_read")
+QueryOf = Callable[[str], str | None]
 
 
-def in_articles(seen: pl.DataFrame, pages: pl.LazyFrame, query: str | None) -> pl.DataFrame:
+def in_articles(seen: pl.DataFrame, pages: pl.LazyFrame, query_of: QueryOf) -> pl.DataFrame:
     """A sighting of each link in the articles among `seen`, which came with their links or were fetched."""
     seen = seen.with_columns(linked_from="key", post_url="url", origin=pl.lit(ARTICLE))
-    about = ["linked_from", "post_url", "origin", "article_links"]
-    posted = seen.drop_nulls("article_links").select(*about, "source", "id", "created_at", "author", "language")
-    read = seen.filter("is_read", ~is_social(pl.col("url"))).sort("url")
-    read = read.group_by("key").agg(
+    about = ["collection", "linked_from", "post_url", "origin", "article_links"]
+    of_post = ["source", "id", "created_at", "author", "language", "distance_km"]
+    posted = seen.drop_nulls("article_links").select(*about, *of_post)
+    read = seen.filter("is_read").filter(~is_social(pl.col("url"))).sort("url", "posted_url")
+    read = read.group_by("collection", "key", maintain_order=True).agg(
         pl.first("url", "read_title", "read_text", "linked_from", "post_url", "origin"),
         found_at=pl.coalesce("created_at", "found_at").min(),
         is_member=pl.col("page_text").is_not_null().any(),
     )
     # A post may lead anywhere, and a front page links to everything.
-    read = read.filter(pl.col("is_member") | _is_on_topic(read["read_title"], read["read_text"], query))
+    is_on_topic = _are_on_topic(read.select("collection", title="read_title", page_text="read_text"), query_of)
+    read = read.filter(pl.col("is_member") | is_on_topic)
     read = read.filter(~_are_home(read["url"]))
     fetched = read.join(_links_of_pages(pages, read["url"]), on="key").select(*about, "found_at")
     rows = pl.concat([posted, fetched], how="diagonal").explode("article_links").drop_nulls("article_links")
     rows = rows.rename({"article_links": "posted_url"})
     rows = rows.with_columns(linking_site=_sites(rows["post_url"]), post_class=pl.lit("P1An"))
     rows = rows.filter(~are_boilerplate(rows["posted_url"]), _sites(rows["posted_url"]) != pl.col("linking_site"))
-    return rows.filter(pl.int_range(pl.len()).over("linked_from", "source", "id") < MOST_LINKS)
+    return rows.filter(pl.int_range(pl.len()).over("collection", "linked_from", "source", "id") < MOST_LINKS)
 
 
 def leading_elsewhere(sightings: pl.DataFrame) -> pl.DataFrame:
@@ -43,39 +50,62 @@ def leading_elsewhere(sightings: pl.DataFrame) -> pl.DataFrame:
     return sightings.filter(_sites(sightings["url"]) != pl.col("linking_site"), ~are_boilerplate(sightings["url"]))
 
 
-def without_footers(sightings: pl.DataFrame, others: pl.LazyFrame) -> pl.DataFrame:
-    """A link says nothing of the topic if its site has it in most of its `others`, the articles on other topics.
+def without_footers(
+    sightings: pl.DataFrame,
+    posts_of: Callable[[Iterable[date]], pl.LazyFrame],
+    members_of: Callable[[str], pl.LazyFrame],
+) -> pl.DataFrame:
+    """A link says nothing of the topic if its site has it in most of its articles that are not members.
 
     Each day is judged alone, so that later posts do not change an earlier list.
     """
-    day, wanted = pl.col("created_at").dt.date().alias("day"), sightings["posted_url"].unique().implode()
-    links = pl.col("links").list.filter(pl.element().is_in(wanted))
-    articles = others.drop_nulls(["title", "url"]).select("url", day, posted_url=links).collect(engine="streaming")
-    by_site = ["day", "linking_site"]
-    articles = articles.with_columns(linking_site=_sites(articles["url"])).with_columns(n=pl.len().over(by_site))
-    counts = articles.explode("posted_url").group_by(*by_site, "posted_url", "n").len()
-    footers = counts.filter(pl.col("len") > (pl.col("n") / 2).clip(1))
-    kept = sightings.with_columns(day).join(footers, on=[*by_site, "posted_url"], how="anti", maintain_order="left")
-    return kept.drop("day")
+    sightings = sightings.with_columns(day=pl.col("created_at").dt.date())
+    site, asked = ["day", "linking_site"], sightings.select("collection", "day", "linking_site", "posted_url")
+    if (asked := asked.drop_nulls().unique()).height:
+        names = asked["collection"].unique()
+        for counted, posts, by in (
+            ("all", posts_of(asked["day"]), site),
+            ("own", pl.concat(map(members_of, names)), ["collection", *site]),
+        ):
+            for name, counts in zip(("articles", "uses"), _counts(posts, by, asked["posted_url"]), strict=True):
+                asked = asked.join(counts.rename({"len": f"{counted}_{name}"}), on=counts.columns[:-1], how="left")
+        others = {name: pl.col(f"all_{name}") - pl.col(f"own_{name}").fill_null(0) for name in ("articles", "uses")}
+        asked = asked.filter(others["uses"] > (others["articles"] / 2).clip(1))
+    return sightings.join(asked, on=["collection", *site, "posted_url"], how="anti", maintain_order="left").drop("day")
 
 
-def with_off_topic_rejected(candidates: pl.DataFrame, query: str | None) -> pl.DataFrame:
+def _counts(posts: pl.LazyFrame, by: list[str], wanted: pl.Series) -> list[pl.DataFrame]:
+    """Of the articles, and of the uses of each wanted link in them."""
+    links = pl.col("links").list.filter(pl.element().is_in(wanted.unique().implode()))
+    articles = posts.drop_nulls(["title", "url"]).with_columns(
+        day=pl.col("created_at").dt.date(),
+        linking_site=pl.col("url").map_batches(_sites, pl.String, is_elementwise=True),
+        posted_url=links,
+    )
+    uses = articles.select(*by, "posted_url").explode("posted_url").drop_nulls("posted_url")
+    counts = articles.group_by(by).len(), uses.group_by(*by, "posted_url").len()
+    return pl.collect_all((each.cast({"len": pl.Int64}) for each in counts), engine="streaming")
+
+
+def are_off_topic(candidates: pl.DataFrame, query_of: QueryOf) -> pl.Series:
     """Most links in an article are credits or background. One site's word stands only until the page has been read."""
     is_doubtful = (pl.col("origins") == [ARTICLE]) & (pl.col("n_linking_sites") == 1) & pl.col("rejected").is_null()
-    doubtful = candidates.filter(is_doubtful)
-    is_read, is_on_topic = (
-        doubtful["page_text"].is_not_null(),
-        _is_on_topic(doubtful["title"], doubtful["page_text"], query),
-    )
-    off_topic = doubtful["url"].filter(_are_home(doubtful["url"]) | (is_read & ~is_on_topic))
-    is_off_topic = pl.col("url").is_in(off_topic.implode())
-    return candidates.with_columns(rejected=pl.when(is_off_topic).then(pl.lit(OFF_TOPIC)).otherwise("rejected"))
+    doubtful = candidates.with_row_index("row").filter(is_doubtful)
+    is_read = pl.col("page_text").is_not_null()
+    judged = doubtful.filter(is_read.any().over("list"))
+    unrelated = judged.filter(is_read & ~_are_on_topic(judged, query_of, "list"))
+    rows = pl.concat([doubtful["row"].filter(_are_home(doubtful["url"])), unrelated["row"]])
+    return pl.repeat(False, candidates.height, eager=True).scatter(rows.unique().sort(), True)
 
 
-def _is_on_topic(titles: pl.Series, texts: pl.Series, query: str | None) -> pl.Series:
-    if not query or titles.is_empty():
-        return pl.repeat(True, len(titles), eager=True)
-    return pl.Series(share_in(query, titles.fill_null("") + " " + texts.fill_null("")) >= 0.5)
+def _are_on_topic(pages: pl.DataFrame, query_of: QueryOf, *apart: str) -> pl.Series:
+    """A word's language is told from all the texts, so those of different collections are not read together."""
+    verdicts = pl.repeat(True, pages.height, eager=True)
+    text = pl.col("title").fill_null("") + " " + pl.col("page_text").fill_null("")
+    for (name, *_), own in pages.select("collection", *apart, text).with_row_index().group_by("collection", *apart):
+        if query := query_of(name):
+            verdicts.scatter(own["index"], share_in(query, own["title"]) >= 0.5)
+    return verdicts
 
 
 def _are_home(urls: pl.Series) -> pl.Series:

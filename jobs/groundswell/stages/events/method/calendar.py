@@ -1,12 +1,18 @@
 """The names of weekdays and months. They burst on time, whatever happens."""
 
-from babel import Locale
-
-from groundswell.stages.events.method.harm import HARM
+from groundswell.stages.events.method import harm
+from groundswell.user_cache import built_once
 
 
 def calendar_words() -> list[str]:
+    return built_once("calendar", _listed, __name__, harm.__name__, "babel").decode().split("\n")
+
+
+def _listed() -> bytes:
     """Only English ones are also taken in short. In other languages the short forms are too often words."""
-    locales = [Locale(code) for codes in HARM for code in codes.split(", ")]
+    from babel import Locale
+
+    locales = [Locale(code) for codes in harm.HARM for code in codes.split(", ")]
     forms = [names[use]["wide"] for each in locales for names in (each.days, each.months) for use in names]
-    return [name for form in (*forms, Locale("en").months["format"]["abbreviated"]) for name in form.values()]
+    forms.append(Locale("en").months["format"]["abbreviated"])
+    return "\n".join(name for form in forms for name in form.values()).encode()

@@ -101,9 +101,11 @@ def _merits(rises: list[Rise], uses: pl.DataFrame) -> pl.DataFrame:
 def _particulars(rises: list[Rise], typical: pl.DataFrame, reports: pl.DataFrame) -> pl.DataFrame:
     """Only news has a place. The first report is the oldest of the `reports` that is not from somewhere else."""
     texts = typical.group_by("rise").agg(texts=pl.col("written").drop_nulls())
+    is_news = pl.col("rise").is_in([number for number, rise in enumerate(rises) if rise.kind == "news"])
+    reports = reports.filter(is_news | pl.col("rise").is_first_distinct())
     early = reports.group_by("rise").agg("id", "source", pl.col("written").fill_null(""))
-    every_text = pl.concat([typical["written"], reports["written"]]).drop_nulls().unique()
-    mentions, rows = mention_finder(every_text.to_list()), []
+    of_news = pl.concat(posts.filter(is_news)["written"] for posts in (typical, reports)).drop_nulls().unique()
+    mentions, rows = mention_finder(of_news.to_list()), []
     for rise, own, ids, sources, written in texts.join(early, on="rise", how="left").iter_rows():
         place = agreed_place([mentions(text) for text in own]) if rises[rise].kind == "news" else None
         fitting = (at for at, text in enumerate(written or []) if not (place and is_elsewhere(mentions(text), place)))

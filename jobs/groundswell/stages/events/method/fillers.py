@@ -30,11 +30,15 @@ def fillers(typical: pl.DataFrame, spelt: pl.DataFrame, merits: pl.DataFrame) ->
     openings = openings.select("row", spelling.str.extract(r"\w+$", 0), is_opening=True).unique()
     habits = (
         spelt.join(openings, on=["row", "spelling"], how="left")
-        .group_by("rise", "tag")
-        .agg(
-            is_name=is_capital.filter(pl.col("is_opening").is_null()).mean().fill_null(0) >= NAME_SHARE,
-            is_hashtag=spelling.str.starts_with("#").mean() > 0.5,
+        .select(
+            "rise",
+            "tag",
+            is_name=pl.when(pl.col("is_opening").is_null()).then(is_capital),
+            is_hashtag=spelling.str.starts_with("#"),
         )
+        .group_by("rise", "tag")
+        .mean()
+        .with_columns(pl.col("is_name").fill_null(0) >= NAME_SHARE, pl.col("is_hashtag") > 0.5)
     )
     listed = _languages(typical, texts).join(habits.join(_stop_lists(), on="tag"), on=["rise", "language"])
     is_listed = pl.col("is_listed").fill_null(False) & ~pl.col("is_name") & ~tells_of_harm(pl.col("word"))

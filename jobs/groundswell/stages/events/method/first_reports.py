@@ -14,25 +14,22 @@ KEY = ["rise", "row"]
 def early_reports(cited: pl.DataFrame, words: pl.DataFrame, merits: pl.DataFrame, asked: pl.DataFrame) -> pl.DataFrame:
     """Oldest first, the early posts that read like the typical ones and have two of the query's `terms`, or all."""
     worth = merits.group_by("rise", "word").agg(worth=(pl.col("n") * pl.col("merit")).sum())
-    stems = words.select("row", "word", is_harm=tells_of_harm(pl.col("word"))).unique()
     terms = asked.select("rise", "terms").explode("terms")
     terms = terms.select("rise", word=word_keys(terms["terms"]), is_term=True).unique()
+    worth = worth.with_columns(pl.col("worth").round(4)).join(terms, on=["rise", "word"], how="left")
+    stems = words.select("row", "word").join(worth, on="word", how="semi").unique()
     likeness = (
         cited.select(KEY)
         .join(stems, on="row")
-        .join(worth, on=["rise", "word"], how="left")
-        .join(terms, on=["rise", "word"], how="left")
+        .join(worth, on=["rise", "word"])
         .group_by(KEY)
-        .agg(
-            likeness=pl.col("worth").round(4).sum().round(4),
-            n_shared=pl.col("worth").count(),
-            n_terms=pl.col("is_term").count(),
-            has_harm=pl.col("is_harm").any(),
-        )
+        .agg(likeness=pl.col("worth").sum(), n_shared=pl.len(), n_terms=pl.col("is_term").count())
     )
-    alike, has_harm, is_typical = pl.col("likeness"), pl.col("has_harm"), pl.col("is_typical")
+    harm = words.with_columns(has_harm=tells_of_harm(pl.col("word"))).group_by("row").agg(pl.col("has_harm").any())
+    alike, has_harm, is_typical = pl.col("likeness").fill_null(0).round(4), pl.col("has_harm"), pl.col("is_typical")
     return (
-        cited.join(likeness, on=KEY)
+        cited.join(harm, on="row")
+        .join(likeness, on=KEY, how="left")
         .join(terms.group_by("rise").agg(n_asked=pl.len()), on="rise")
         .filter(
             "is_early",

@@ -1,13 +1,12 @@
 """Judges bursts by how their posts behave: what kind of thing each is, and how strong."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from groundswell.stages.events.method.bursts import Burst
-from groundswell.stages.events.method.matrix import Floats, Keys, WordMatrix
+from groundswell.stages.events.method.matrix import WordMatrix
 from groundswell.text.tags.arrays import Flags
 
 Kind = Literal["news", "game", "advert", "campaign", "routine"]
@@ -26,63 +25,68 @@ USUAL_LINK_SHARE = 0.1
 LOOSE_WORDING = 0.2
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(NamedTuple):
     burst: Burst
     kind: Kind
     reason: str
     strength: float
 
 
-def judged(bursts: list[Burst], matrix: WordMatrix, is_weekly: Callable[[Burst], bool]) -> Iterator[Verdict]:
-    """Leaves out those that chance could explain."""
+def judged(
+    bursts: list[Burst], matrix: WordMatrix, is_weekly: Callable[[Burst], bool], bar: float
+) -> Iterator[Verdict]:
+    """Leaves out those that chance could explain, and those whose strength is below the `bar`."""
     games = {burst.word for burst in bursts if burst.word == burst.hashtag and _agrees_on_a_hashtag_only(burst)}
     is_bulletin = np.zeros(len(matrix.steps), np.bool_)
     for burst in bursts:
-        is_bulletin[burst.rows] |= _share(burst, matrix.harm) < MANY <= _share(burst, matrix.figures)
+        if burst.harm_share < MANY <= burst.figures_share:
+            is_bulletin[burst.rows] = True
     for burst in bursts:
-        harm_share = _share(burst, matrix.harm)
+        surprise = burst.surprise * (1 + HARM_GAIN * burst.harm_share)
+        if _rounded(surprise / UNIT) < bar:
+            continue
         # The words for harm are too common to burst, but they do bear out a name.
-        support = max(burst.agreements.sum(), harm_share * burst.votes.sum() * burst.is_named)
+        support = max(sum(burst.agreements), burst.harm_share * burst.n_votes * burst.is_named)
         is_borne_out = support >= LEAST_SUPPORT and burst.surprise + support >= BEYOND_CHANCE
         if not is_borne_out and burst.surprise < 2 * BEYOND_CHANCE:
             continue
-        other = (
-            _promotion(burst, matrix) or _routine(burst, matrix, is_bulletin, is_weekly) or _game(burst, matrix, games)
-        )
+        other = _promotion(burst, matrix) or _routine(burst, matrix, is_bulletin, is_weekly) or _game(burst, games)
+        strength = _rounded(burst.surprise / UNIT if other else surprise * _unprompted(burst) / UNIT)
+        if strength < bar:
+            continue
         if other:
-            yield Verdict(burst, *other, round(burst.surprise / UNIT, 3))
+            yield Verdict(burst, *other, strength)
         elif is_borne_out and (burst.is_named or burst.is_filling or burst.agreed_shares[0] >= MANY):
-            strength = burst.surprise * (1 + HARM_GAIN * harm_share) * _unprompted(burst) / UNIT
-            reason = f"{burst.votes.sum():,.0f} independent authors agree on words that are unusual for their sources."
-            yield Verdict(burst, "news", reason, round(strength, 3))
+            reason = f"{burst.n_votes:,.0f} independent authors agree on words that are unusual for their sources."
+            yield Verdict(burst, "news", reason, strength)
+
+
+def _rounded(strength: float) -> float:
+    return round(strength * 1000) / 1000
 
 
 def _unprompted(burst: Burst) -> float:
     """1 until a hashtag carries half of the posts. Then it falls, unless they agree on other words too."""
-    return float(min(1, max(1.1 - burst.hashtag_share, burst.agreed_shares[1] / 2) / 0.6) ** 2)
+    return min(1, max(1.1 - burst.hashtag_share, burst.agreed_shares[1] / 2) / 0.6) ** 2
 
 
 def _promotion(burst: Burst, matrix: WordMatrix) -> tuple[Kind, str] | None:
-    rows, votes = burst.rows, burst.votes
-    is_original = matrix.is_original[rows]
-    if votes @ is_original < votes.sum() / 2:
-        return "campaign", f"{1 - is_original.mean():.0%} of its posts are copies."
-    link, share = _commonest(matrix.links[rows], votes)
-    if link and share >= MOST and (matrix.links[: rows[0]] == link).sum() <= USUAL_LINK_SHARE * rows[0]:
-        return "advert", f"{share:.0%} of its posts lead to one page."
+    if burst.original_share < 0.5:
+        return "campaign", f"{1 - matrix.is_original[burst.rows].mean():.0%} of its posts are copies."
+    link, first = matrix.links[burst.link_row], burst.rows[0]
+    if link and burst.link_share >= MOST and (matrix.links[:first] == link).sum() <= USUAL_LINK_SHARE * first:
+        return "advert", f"{burst.link_share:.0%} of its posts lead to one page."
     # In a disaster, people do tag the authorities.
-    if _share(burst, matrix.harm) < MANY <= (share := _share(burst, matrix.tagging)):
-        return "advert", f"{share:.0%} of its posts end in a row of other accounts' names."
+    if burst.harm_share < MANY <= burst.tagging_share:
+        return "advert", f"{burst.tagging_share:.0%} of its posts end in a row of other accounts' names."
     return None
 
 
 def _routine(
     burst: Burst, matrix: WordMatrix, is_bulletin: Flags, is_weekly: Callable[[Burst], bool]
 ) -> tuple[Kind, str] | None:
-    rows, votes = burst.rows, burst.votes
-    is_harmless = _share(burst, matrix.harm) < MANY
-    if is_harmless and (share := _share(burst, is_bulletin)) >= 0.5:
+    is_harmless = burst.harm_share < MANY
+    if is_harmless and (share := burst.votes.dot(is_bulletin[burst.rows]) / burst.n_votes) >= 0.5:
         return "routine", f"{share:.0%} of its posts are tables of figures, or have the same words as such tables."
     # An eclipse has no one name either, but it is far beyond chance and its posts read alike.
     is_loose = burst.surprise < 3 * BEYOND_CHANCE or burst.wording_share < LOOSE_WORDING
@@ -90,34 +94,24 @@ def _routine(
         return "routine", "Its posts share a few words, but name different people and places."
     if is_weekly(burst):
         return "routine", "The same word burst at this time a week earlier."
-    is_from_one = _commonest(matrix.authors[rows], votes)[1] >= MOST
-    if is_from_one and matrix.allowances[rows[-1]] == 1:
+    is_from_one = burst.author_share >= MOST
+    if is_from_one and matrix.allowances[burst.rows[-1]] == 1:
         return "routine", "Nearly all of it comes from one account."
-    if burst.wording_share >= MOST and votes.sum() >= TEMPLATE_VOTES:
+    if burst.wording_share >= MOST and burst.n_votes >= TEMPLATE_VOTES:
         reason = f"Its posts follow one template: they have {burst.wording_share:.0%} of their words in common."
         return "routine" if is_from_one else "campaign", reason
     return None
 
 
-def _game(burst: Burst, matrix: WordMatrix, games: set[int]) -> tuple[Kind, str] | None:
+def _game(burst: Burst, games: set[int]) -> tuple[Kind, str] | None:
     """A few entries may well agree, so a word is also judged by the hashtag that carries it."""
     if _agrees_on_a_hashtag_only(burst) or (burst.hashtag in games and burst.hashtag_share >= 0.5):
         return "game", f"One hashtag carries {burst.hashtag_share:.0%} of its posts, and they agree on little else."
-    if burst.hashtag_share >= NEARLY_ALL and _share(burst, matrix.harm) < MANY:
+    if burst.hashtag_share >= NEARLY_ALL and burst.harm_share < MANY:
         return "game", "Its words are used only with one hashtag. News is also told without one."
     return None
 
 
 def _agrees_on_a_hashtag_only(burst: Burst) -> bool:
     """One other word is often the game's theme, so it takes two."""
-    return bool(burst.hashtag_share >= MOST and burst.agreed_shares[1] < MANY)
-
-
-def _share(burst: Burst, is_so: Flags) -> float:
-    return float(burst.votes @ is_so[burst.rows] / burst.votes.sum())
-
-
-def _commonest(keys: Keys, votes: Floats) -> tuple[int, float]:
-    distinct, places = np.unique(keys, return_inverse=True)
-    sums = np.bincount(places, votes)
-    return int(distinct[sums.argmax()]), sums.max() / votes.sum()
+    return burst.hashtag_share >= MOST and burst.agreed_shares[1] < MANY

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import chain
 
 import polars as pl
 
@@ -17,17 +18,18 @@ SCHEMA = pl.Schema({"rise": pl.UInt32(), "query": pl.String(), "terms": pl.List(
 def queries(spelt: pl.DataFrame, merits: pl.DataFrame) -> pl.DataFrame:
     """Each rise's `query`, and the tags that are its `terms`."""
     spelt = spelt.join(merits, on=["rise", "tag"], how="semi", maintain_order="left")
-    is_hashtag = pl.col("spelling").str.starts_with("#")
-    habits = spelt.group_by("rise", "tag").agg(
-        is_coined=is_hashtag.any() & (is_hashtag | pl.col("place").is_null()).all()
-    )
+    spelt = spelt.with_columns(is_hashtag=pl.col("spelling").str.starts_with("#"))
+    is_hashtag = pl.col("is_hashtag")
+    uses = spelt.with_columns(is_word=~is_hashtag & pl.col("place").is_not_null())
+    habits = uses.group_by("rise", "tag").agg(is_coined=is_hashtag.any() & ~pl.col("is_word").any())
     words = (
         merits.join(habits, on=["rise", "tag"], maintain_order="left")
         .join(_partners(spelt), on=["rise", "tag"], how="left", maintain_order="left")
         .group_by("rise")
         .agg("tag", "merit", "is_coined", "partners")
     )
-    posts = spelt.group_by("rise", "row", maintain_order=True).agg(pl.col("tag").unique(maintain_order=True))
+    posts = spelt.unique(["rise", "row", "tag"], keep="first", maintain_order=True)
+    posts = posts.group_by("rise", "row", maintain_order=True).agg("tag")
     rows = []
     for rise, tags, worths, is_coined, partners, own in words.join(
         posts.group_by("rise").agg(own="tag"), on="rise"
@@ -45,7 +47,7 @@ def _partners(spelt: pl.DataFrame) -> pl.DataFrame:
     neighbours = pl.concat(
         capitals.with_columns(pl.col("place") + step).rename({"tag": "partners"}) for step in (-1, 1)
     )
-    n_uses = spelt.filter(~pl.col("spelling").str.starts_with("#")).group_by("rise", "tag").agg(n_uses=pl.len())
+    n_uses = spelt.filter(~pl.col("is_hashtag")).group_by("rise", "tag").agg(n_uses=pl.len())
     pairs = capitals.join(neighbours, on=["rise", "row", "place"]).group_by("rise", "tag", "partners").len()
     return (
         pairs.join(n_uses, on=["rise", "tag"])
@@ -61,8 +63,9 @@ def _chosen(
     """About three words that many of the posts have together, since a search wants them all, in a post's order."""
     words = list[str]()
     for coverage in COVERAGE:
-        having = Counter(tag for tags in posts for tag in tags)
-        enough = [tag for tag in merits if tag not in words and having[tag] >= max(1, coverage * len(posts))]
+        having = Counter(chain.from_iterable(posts))
+        fewest = max(1, coverage * len(posts))
+        enough = [tag for tag in merits if tag not in words and having.get(tag, 0) >= fewest]
         if not enough:
             break
         best = max(enough, key=lambda tag: having[tag] * merits[tag])

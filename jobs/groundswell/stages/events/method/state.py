@@ -1,6 +1,7 @@
 """All that tracking carries from one step to the next. It holds hashes, and no post's text, id or author."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -29,7 +30,7 @@ class Subject:
     """For each recent post."""
     rule: Rule
     kind: Kind
-    strength: float = 0
+    strength: float = 0.0
     risen: int = 0
     """The step at which it reached its `strength`."""
     story: Rule = field(default_factory=Rule)
@@ -55,6 +56,10 @@ class State:
     past_ids: dict[str, int] = field(default_factory=dict)
     """The events of the last week, and the steps at which they opened."""
 
+    @cached_property
+    def matrix(self) -> WordMatrix:
+        return WordMatrix(self.recent)
+
     def take_in(self, posts: pl.DataFrame, day_steps: int, day_length: float) -> None:
         """`posts` are of one day, which has `day_steps` and is `day_length` days long."""
         today = posts["step"][0] // day_steps
@@ -65,9 +70,14 @@ class State:
             self.past_ids = {event_id: step for event_id, step in self.past_ids.items() if step >= oldest}
         n_before = self.recent.height
         while self.recent.height and (day := self.recent["step"][0] // day_steps) < today - 1:
-            old = WordMatrix(self.recent.filter(pl.col("step") < (day + 1) * day_steps))
-            self.background, self.recent = self.background.with_day(old, day_steps), self.recent[old.posts.height :]
+            n_rows = self.matrix.row_at((day + 1) * day_steps)
+            self.background, self.recent = (
+                self.background.with_day(self.matrix, n_rows, day_steps),
+                self.recent[n_rows:],
+            )
+            del self.matrix
         for subject in self.subjects:
             kept = subject.is_member[n_before - self.recent.height :]
             subject.is_member = np.append(kept, np.zeros(posts.height, np.bool_))
         self.recent = pl.concat([self.recent, posts], rechunk=True)
+        self.matrix = WordMatrix(self.recent)

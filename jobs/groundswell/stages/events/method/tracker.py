@@ -1,20 +1,23 @@
 """Goes through a stream step by step, and opens, continues, merges and ends its events."""
 
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from functools import partial
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
 from groundswell.config.events import EventSettings
-from groundswell.stages.events.method.bursts import FEWEST_VOTES, Burst, bursts_at
-from groundswell.stages.events.method.expectations import Counts, Expectations
+from groundswell.stages.events.method.bursts import FEWEST_VOTES, Burst, bursts_in
+from groundswell.stages.events.method.expectations import expectations_of, longest_spans
 from groundswell.stages.events.method.judging import HARM_GAIN, UNIT, Kind, Verdict, judged
-from groundswell.stages.events.method.matrix import WordMatrix
 from groundswell.stages.events.method.moment import YOUNG, Claim, Moment
 from groundswell.stages.events.method.rules import Rule
 from groundswell.stages.events.method.state import WEEK, State, Subject
+from groundswell.text.tags.arrays import Ints
 from groundswell.times import DAY, Grid
 
 SCALES = (timedelta(hours=3), timedelta(hours=6), DAY)
@@ -50,31 +53,37 @@ class Tracker:
     settings: EventSettings
     state: State
     ended: list[Subject] = field(default_factory=list)
-    claims: list[Claim] = field(default_factory=list)
+    claims: dict[str, list[Claim]] = field(default_factory=dict)
     rises: list[Rise] = field(default_factory=list)
+    _now: Moment | None = None
 
-    @property
+    @cached_property
     def day(self) -> int:
         """In steps. No claim reaches further back."""
         return -(-DAY // self.grid.stride)
 
-    def observe(self, posts: pl.DataFrame) -> None:
-        """`posts` are hashed, and are whole steps in order, after all that it has seen."""
-        step, day = pl.col("step"), self.day
-        lengths = sorted({-(-scale // self.grid.stride) for scale in SCALES})
-        batches = posts.with_columns(day=step // day, part=step % day // STEPS_AT_ONCE)
-        for batch in batches.partition_by("day", "part", include_key=False):
-            first, last = batch["step"][0], self.state.recent["step"].last()
+    def follow(self, posts: pl.DataFrame) -> Iterator[int]:
+        """Gives each step before it takes it. `posts` are hashed whole steps, in order, after all that it has seen."""
+        steps, day = posts["step"].to_numpy(), self.day
+        cuts = np.flatnonzero(np.diff(steps // day) | np.diff(steps % day // STEPS_AT_ONCE)) + 1
+        for start, end in pairwise([0, *cuts.tolist(), len(steps)] if len(steps) else []):
+            first, last = int(steps[start]), self.state.recent["step"].last()
+            yield first
             if isinstance(last, int) and first - last > LONG_SILENCE * day:
                 self.ended += self.state.subjects
                 self.state = State()
-            self.state.take_in(batch, day, day * self.grid.stride / DAY)
-            matrix, steps = WordMatrix(self.state.recent), np.unique(batch["step"].to_numpy())
-            expectations = Expectations(matrix, self.state.background)
-            scales = (expectations.counts(steps, length, day) for length in lengths)
-            for number, *counts in zip(steps.tolist(), *scales, strict=True):
-                self.end_before(number)
-                self._advance(matrix, number, counts)
+            self.state.take_in(posts[start:end], day, day * self.grid.stride / DAY)
+            yield from self._go_through(np.unique(steps[start:end]))
+
+    def snapshot(self) -> State:
+        """The state as if no posts had been given but those of the steps that it has taken."""
+        recent, subjects = self.state.recent, self.state.subjects
+        if now := self._now:
+            recent = recent[: now.matrix.row_at(now.step + 1)]
+            subjects = [replace(subject, is_member=now.members(subject)) for subject in subjects]
+        # The last byte of a slice's flags would also hold those of later posts.
+        flags = {name: recent[name].to_numpy() for name, kind in recent.schema.items() if kind == pl.Boolean}
+        return replace(self.state, recent=recent.with_columns(**flags), subjects=subjects)
 
     def end_before(self, step: int) -> None:
         shortest = max(self.settings.over_after / self.grid.stride, 3 * self.grid.span)
@@ -83,28 +92,45 @@ class Tracker:
             if step - subject.lively > max(shortest, days * self.day):
                 self._end(subject)
 
-    def _advance(self, matrix: WordMatrix, step: int, scales: list[Counts]) -> None:
-        state = self.state
-        n_today = matrix.row_at(step + 1) - matrix.row_at(step + 1 - self.day)
-        floor = max(1, n_today / SMALL_STREAM) ** (1 / 3)
-        bar = max(floor, NEAR_MISS * state.scale.daily_best()) * self.settings.threshold
-        bursts = bursts_at(matrix, step, scales, bar * UNIT / (1 + HARM_GAIN))
-        verdicts = [
-            each for each in judged(bursts, matrix, partial(self._is_weekly, matrix, step)) if each.strength >= bar
-        ]
-        rising = [subject for subject in state.subjects if step - subject.risen < YOUNG * self.day]
+    def _go_through(self, steps: Ints) -> Iterator[int]:
+        """The bar only rises within a day, so the bursts that pass it now include all those that later steps need."""
+        state, matrix = self.state, self.state.matrix
+        lengths = sorted({-(-scale // self.grid.stride) for scale in SCALES})
+        expectations = expectations_of(matrix, state.background, steps, lengths)
+        n_today = matrix.steps.searchsorted(steps + 1) - matrix.steps.searchsorted(steps + 1 - self.day)
+        floors = [max(1, n_posts / SMALL_STREAM) ** (1 / 3) for n_posts in n_today.tolist()]
+
+        def bar_at(floor: float) -> float:
+            return max(floor, NEAR_MISS * daily_best) * self.settings.threshold
+
+        daily_best, found = state.scale.daily_best(), defaultdict(list)
+        for burst in bursts_in(matrix, expectations, steps, np.array([_least(bar_at(floor)) for floor in floors])):
+            found[burst.step].append(burst)
+        self._now = now = Moment(matrix, expectations, self.claims)
+        for subject in state.subjects:
+            now.admit(subject)
+        for step, floor, span in zip(steps.tolist(), floors, longest_spans(expectations), strict=True):
+            if step > steps[0]:
+                yield step
+            self.end_before(step)
+            bar, n_rises = bar_at(floor), len(self.rises)
+            bursts = [burst for burst in found[step] if burst.surprise >= _least(bar)]
+            verdicts = list(judged(bursts, matrix, self._is_weekly, bar))
+            state.past_bursts[step] = {burst.key: burst.surprise for burst in bursts}
+            # What fills a stream from its start has no usual rate but its own.
+            now.move_to(step, -1 if any(each.burst.is_filling for each in verdicts) else span)
+            self._advance(now, verdicts)
+            if any(rise.kind == "news" for rise in self.rises[n_rises:]):
+                daily_best = state.scale.daily_best()
+        for subject in state.subjects:
+            subject.is_member = now.members(subject)
+        self._now = None
+
+    def _advance(self, now: Moment, verdicts: list[Verdict]) -> None:
+        state, step = self.state, now.step
+        rising = [subject for subject in state.subjects if step - subject.risen < YOUNG * now.day]
         is_news, strength = max([(False, 0.0), *map(_rank, verdicts), *map(_rank, rising)])
         loudest = strength * is_news
-        state.past_bursts[step] = {int(matrix.keys[burst.word]): burst.surprise for burst in bursts}
-        # What fills a stream from its start has no usual rate but its own.
-        known = [] if any(each.burst.is_filling for each in verdicts) else [each for each in scales if each.has_past]
-        usual = (
-            (known[-1].expected + known[-1].unjudged) * self.day / known[-1].length
-            if known
-            else np.zeros(len(matrix.keys))
-        )
-        now = Moment(matrix, step, self.day, usual, self.claims)
-
         grown = [subject for subject in state.subjects if now.claim(subject, step)]
         reasons: dict[Subject, str] = {}
         for verdict in sorted(verdicts, key=lambda each: (each.kind != "news", -each.strength, each.burst.word)):
@@ -121,17 +147,18 @@ class Tracker:
             self._merge(now, subject, reasons)
         self._record(step, {subject: reason for subject, reason in reasons.items() if subject in state.subjects})
 
-    def _is_weekly(self, matrix: WordMatrix, step: int, burst: Burst) -> bool:
-        key, then, slack = int(matrix.keys[burst.word]), step - WEEK * self.day, self.day // 4
-        near = (self.state.past_bursts.get(other, {}) for other in range(then - slack, then + slack + 1))
-        return any(words.get(key, 0) >= burst.surprise / 2 for words in near)
+    def _is_weekly(self, burst: Burst) -> bool:
+        then, slack = burst.step - WEEK * self.day, self.day // 4
+        near = filter(None, map(self.state.past_bursts.get, range(then - slack, then + slack + 1)))
+        return any(words[burst.key] >= burst.surprise / 2 for words in near if burst.key in words)
 
     def _continued(self, now: Moment, verdict: Verdict) -> Subject | None:
         """News never continues a game, but a hashtag's burst may well be part of some news."""
-        burst, key = verdict.burst, now.matrix.keys[verdict.burst.word]
-        for subject in sorted(self.state.subjects, key=lambda each: each.kind != "news"):
-            is_stronger = _rank(verdict) > _rank(subject)
-            if verdict.kind == "news" != subject.kind or not now.continues(burst, subject, is_stronger=is_stronger):
+        burst, rank, subjects = verdict.burst, _rank(verdict), self.state.subjects
+        others = [] if verdict.kind == "news" else [each for each in subjects if each.kind != "news"]
+        for subject in [each for each in subjects if each.kind == "news"] + others:
+            is_stronger = rank > _rank(subject)
+            if not now.continues(burst, subject, is_stronger=is_stronger):
                 continue
             if verdict.kind != "news" == subject.kind:
                 return subject
@@ -141,8 +168,8 @@ class Tracker:
             # Such as "blackout" beside "power cut": the two share the town's name, but no post.
             is_rival = 2 * verdict.strength > subject.strength
             may_lead = now.covers(burst, subject) or (is_rival and now.goes_with_leads(burst, subject))
-            if burst.is_filling or (may_lead and not subject.rule.leads_with(key)):
-                subject.rule = subject.rule.with_lead(key, now.usual[burst.word])
+            if burst.is_filling or (may_lead and burst.key not in subject.rule.leads):
+                subject.rule = now.with_lead(subject.rule, burst)
                 now.learn(subject)
                 now.claim(subject, int(now.matrix.steps[burst.rows[0]]))
             return subject
@@ -150,13 +177,14 @@ class Tracker:
 
     def _opened(self, now: Moment, verdict: Verdict) -> Subject | None:
         burst, matrix = verdict.burst, now.matrix
-        key, onset = matrix.keys[burst.word], int(matrix.steps[burst.rows[0]])
+        onset = int(matrix.steps[burst.rows[0]])
         # A day and one word, so that a few late posts seldom change it.
-        stem = f"{self.grid.start_time(onset):%Y%m%d}-{key >> 40:06x}"
+        stem = f"{self.grid.start_time(onset):%Y%m%d}-{burst.key >> 40:06x}"
         n_twins = sum(other.startswith(stem) for other in self.state.past_ids)
-        event_id, rule = f"{stem}-{n_twins + 1}" if n_twins else stem, Rule().with_lead(key, now.usual[burst.word])
+        event_id, rule = f"{stem}-{n_twins + 1}" if n_twins else stem, now.with_lead(Rule(), burst)
         no_posts = np.zeros(len(matrix.steps), np.bool_)
         subject = Subject(event_id, onset, now.step, now.step, no_posts, rule, verdict.kind)
+        now.admit(subject)
         now.learn(subject)
         if now.would_claim(subject) < FEWEST_VOTES:
             return None
@@ -169,11 +197,9 @@ class Tracker:
         """News keeps its id, and else the older event does."""
         subjects = self.state.subjects
         for other in list(subjects):
-            if other is subject or not {subject, other} <= set(subjects):
+            if other is subject or not now.are_one(subject, other) or not {subject, other} <= set(subjects):
                 continue
             kept, gone = sorted((subject, other), key=lambda each: (each.kind != "news", subjects.index(each)))
-            if not now.are_one(kept, gone):
-                continue
             if _rank(gone) > _rank(kept):
                 for key, usual, is_lead in zip(gone.rule.keys, gone.rule.usual, gone.rule.is_lead, strict=True):
                     kept.rule = kept.rule.with_lead(key, usual) if is_lead else kept.rule
@@ -204,6 +230,11 @@ class Tracker:
         self.state.subjects.remove(subject)
         if len(subject.story.keys):
             self.ended.append(subject)
+
+
+def _least(bar: float) -> float:
+    """The surprise below which no burst is so strong."""
+    return bar * UNIT / (1 + HARM_GAIN)
 
 
 def _rank(judged: Verdict | Subject) -> tuple[bool, float]:

@@ -7,12 +7,14 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 from anyascii import anyascii
+from numpy.typing import NDArray
 
 from groundswell.config.tags import TagSettings
 from groundswell.hashing import stable_hash
 from groundswell.stages.events.method.calendar import calendar_words
 from groundswell.stages.events.method.harm import HARM
 from groundswell.text.tags import Tagged, tag_posts
+from groundswell.text.tags.arrays import Flags, Ints
 from groundswell.text.tags.folding import fold_all, plain
 
 COLUMNS = ["source", "id", "title", "text", "tags", "language", "author", "links"]
@@ -38,6 +40,7 @@ FIGURE, FIGURES_IN_A_TABLE = r"(?:^|\s)[-+($€£]?\d", 4
 # Two accounts named in a row after the text. A reply or a repost names them at its start.
 TAGGING = r"(?:^|\s)[^@\s]\S*\s+@\w+\s+@\w"
 WRITTEN = pl.concat_str("title", "text", separator=" ", ignore_nulls=True)
+OWN_KEY = stable_hash(pl.concat_str("source", "id", separator="\n"))
 
 
 class Role(IntEnum):
@@ -59,8 +62,7 @@ def stems(tags: pl.Series) -> pl.Series:
 
 
 def word_keys(tags: pl.Series) -> pl.Series:
-    distinct = tags.unique()
-    return tags.replace_strict(distinct, pl.select(stable_hash(pl.lit(stems(distinct)))).to_series()).cast(pl.UInt64)
+    return pl.select(stable_hash(pl.lit(stems(tags)))).to_series()
 
 
 def tells_of_harm(word: pl.Expr) -> pl.Expr:
@@ -89,52 +91,58 @@ def hashed(posts: pl.DataFrame, settings: TagSettings) -> pl.DataFrame:
     """`POSTS`, from posts with `COLUMNS` and a `step`. An unknown author or text is the post's own."""
     posts = shortened(posts)
     tagged = tag_posts(posts.to_arrow(), word_settings(settings))
-    uses = word_uses(tagged).filter(~pl.col("tag").is_in(_calendar().implode()))
-    uses = _with_roles(uses.join(_signatures(posts), on=["row", "tag"], how="anti"), posts)
-    offsets = np.searchsorted(uses["row"].to_numpy(), np.arange(posts.height + 1))
-    harmed = uses.filter(tells_of_harm(pl.col("word")), pl.col("role") != Role.PART)["row"]
-    own = stable_hash(pl.concat_str("source", "id", separator="\n"))
+    rows, words, roles = _with_roles(tagged, posts)
+    offsets = rows.searchsorted(np.arange(posts.height + 1))
+    harmed = rows[pl.Series(words).is_in(_harm_keys().implode()).to_numpy() & (roles != Role.PART.value)]
     page = pl.col("links").list.first().str.extract(r"^\w+://(?:www\.)?([^?#]*)")
     return posts.select(
         pl.col("step").cast(pl.Int64),
         source=stable_hash(pl.col("source")),
-        author=stable_hash(pl.col("author")).fill_null(own),
-        text=pl.lit(pl.Series(tagged.text_key)).replace(0, None).fill_null(own),
+        author=stable_hash(pl.col("author")).fill_null(OWN_KEY),
+        text=pl.lit(pl.Series(tagged.text_key)).replace(0, None).fill_null(OWN_KEY),
         link=stable_hash(page).fill_null(0),
-        tells_of_harm=pl.int_range(pl.len(), dtype=pl.UInt32).is_in(harmed.implode()),
+        tells_of_harm=np.bincount(harmed, minlength=posts.height) > 0,
         is_figures=WRITTEN.str.count_matches(FIGURE).fill_null(0) >= FIGURES_IN_A_TABLE,
         tags_strangers=WRITTEN.str.contains(TAGGING).fill_null(False),
-        words=pl.Series(pa.LargeListArray.from_arrays(offsets, uses["word"].to_numpy())),
-        roles=pl.Series(pa.LargeListArray.from_arrays(offsets, uses["role"].to_numpy())),
+        words=pl.Series(pa.LargeListArray.from_arrays(offsets, words)),
+        roles=pl.Series(pa.LargeListArray.from_arrays(offsets, roles)),
     )
 
 
-def _signatures(posts: pl.DataFrame) -> pl.DataFrame:
-    """The words of each post's author. Outlets sign their headlines, as in "... - ABC News"."""
-    words = pl.col("author").str.to_lowercase().str.extract_all(r"\w+")
-    return posts.select(tag=words).with_row_index("row").explode("tag")
+def _with_roles(tagged: Tagged, posts: pl.DataFrame) -> tuple[Ints, NDArray[np.uint64], Ints]:
+    """The row, word and role, once for each word of a post, in that order."""
+    tags, tag = tagged.vocabulary, pl.col("tag")
+    rows = np.repeat(np.arange(posts.height), np.diff(tagged.offsets))
+    uses, codes = pl.Series(rows * len(tags) + tagged.codes), tags.to_frame("tag").with_row_index("code")
 
+    def among(found: pl.DataFrame) -> Flags:
+        pairs = found.join(codes, on="tag").select(pl.col("row").cast(int) * len(tags) + pl.col("code"))
+        return uses.is_in(pairs.to_series().implode()).to_numpy()
 
-def _with_roles(uses: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
-    """`row`, `word` and `role`, once for each word of a post, in that order."""
-    tag, role = pl.col("tag"), pl.col("role")
+    # Outlets sign their headlines, as in "... - ABC News".
+    signed = posts.select(tag=pl.col("author").str.to_lowercase().str.extract_all(r"\w+")).with_row_index("row")
+    is_kept = ~among(signed.explode("tag")) & ~tags.is_in(_calendar().implode()).to_numpy()[tagged.codes]
     marked = posts.select(tag=WRITTEN.str.extract_all(MARKED)).with_row_index("row").explode("tag").drop_nulls()
-    marked = marked.with_columns(
-        role=pl.when(tag.str.starts_with("#")).then(Role.HASHTAG.value).otherwise(Role.NAME.value),
-        tag=fold_all(marked["tag"].str.strip_prefix("#")),
-    )
-    uses = uses.join(marked, on=["row", "tag"], how="left").with_columns(role.fill_null(Role.WORD.value))
-    is_compound = (role == Role.HASHTAG) & (tag.str.len_chars() > LONGEST_SIMPLE_HASHTAG)
-    ends = [tag.str.head(5), tag.str.head(6), *(tag.str.tail(size) for size in range(5, 10))]
-    parts = uses.filter(is_compound).select("row", tag=pl.concat_list(ends)).explode("tag").drop_nulls()
-    every = pl.concat(
-        [
-            uses.select("row", role, word=pl.when(is_compound).then(stable_hash(tag)).otherwise("word")),
-            parts.select("row", role=Role.PART.value, word=word_keys(parts["tag"])),
-        ],
-        how="vertical_relaxed",
-    )
-    return every.group_by("row", "word").agg(role.min().cast(pl.UInt8)).sort("row", "word")
+    marked = marked.with_columns(is_hashtag=tag.str.starts_with("#"), tag=fold_all(marked["tag"].str.strip_prefix("#")))
+    is_hashtag, is_name = among(marked.filter("is_hashtag")) & is_kept, among(marked.filter(~pl.col("is_hashtag")))
+    is_compound = is_hashtag & (tags.str.len_chars() > LONGEST_SIMPLE_HASHTAG).to_numpy()[tagged.codes]
+    # A post that also has a long hashtag's letters as a name has both words.
+    is_stemmed = is_kept & (~is_compound | is_name)
+    roles = np.where(is_hashtag & ~is_compound, Role.HASHTAG, np.where(is_name, Role.NAME, Role.WORD))
+    long, places = np.unique(tagged.codes[is_compound], return_inverse=True)
+    whole = tags.gather(long)
+    ends = [whole.str.head(5), whole.str.head(6), *(whole.str.tail(size) for size in range(5, 10))]
+    keys = pl.concat([word_keys(pl.concat([tags, *ends])), pl.select(stable_hash(pl.lit(whole))).to_series()])
+    words, numbers = np.unique(keys.to_numpy(), return_inverse=True)
+    *parts, wholes = numbers[len(tags) :].reshape(len(ends) + 1, len(long))[:, places]
+    found = [
+        (rows[is_stemmed], numbers[tagged.codes[is_stemmed]], roles[is_stemmed]),
+        (rows[is_compound], wholes, Role.HASHTAG),
+        *((rows[is_compound], own, Role.PART) for own in parts),
+    ]
+    every = np.sort(np.concatenate([(row * len(words) + word) * len(Role) + role for row, word, role in found]))
+    pairs, roles = np.divmod(every[np.diff(every // len(Role), prepend=-1) > 0], len(Role))
+    return pairs // len(words), words[pairs % len(words)], roles.astype(np.uint8)
 
 
 @cache

@@ -2,10 +2,11 @@
 
 from math import sqrt
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+
+from groundswell.compiling import compiled_allocating
 
 Arrays = tuple[NDArray[np.uint64], NDArray[np.uint32], NDArray[np.float32]]
 GROUP_PAGES = 2_000
@@ -56,7 +57,7 @@ def _arrays(matrix: csr_array) -> Arrays:
     return matrix.indptr.astype(np.uint64), matrix.indices.astype(np.int32, copy=False).view(np.uint32), matrix.data
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled_allocating
 def _gram_squares(rows: Arrays, columns: Arrays) -> float:
     """The sum of the squares of X'X, from one row of its lower triangle at a time. X's rows have sorted indices."""
     (row_starts, column_of, row_values), (column_starts, row_of, column_values) = rows, columns

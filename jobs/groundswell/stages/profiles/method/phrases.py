@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from groundswell.stages.profiles.method.terms import APART, Terms, gap_words
 from groundswell.text.tags.arrays import Ints
@@ -14,7 +13,6 @@ MOST_TERMS = (1 << 16) - 1
 PAIRS_AT_ONCE = 2_000_000
 PAIRS_A_PHRASE = 30
 LONGEST_PHRASE = 8
-PHRASES = pl.Schema({"value": pl.String(), "n_links": pl.Int64()})
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,7 @@ class Phrase:
         return np.add.outer(self.starts, np.arange(self.size))
 
 
-def top_phrases(terms: Terms, n_phrases: int) -> pl.DataFrame:
+def top_phrases(terms: Terms, n_phrases: int) -> list[tuple[str, int]]:
     """Each phrase, and the pages that have all of it. It must occur twice, and in two pages if there are two."""
     fewest_pages = min(2, len(terms.offsets) - 1)
     is_taken, rows = np.zeros(len(terms.codes), bool), list[tuple[str, int]]()
@@ -42,7 +40,10 @@ def top_phrases(terms: Terms, n_phrases: int) -> pl.DataFrame:
         is_taken[phrase.places] = True
         rows.append((_spelled(terms, phrase), _n_pages(terms, phrase.starts)))
         rows.sort(key=lambda row: -row[1])
-    return pl.DataFrame(rows[:n_phrases], PHRASES, orient="row").unique("value", keep="first", maintain_order=True)
+    distinct: dict[str, int] = {}
+    for text, n_pages in rows[:n_phrases]:
+        distinct.setdefault(text, n_pages)
+    return list(distinct.items())
 
 
 def _top_pairs(terms: Terms, n_pairs: int) -> Iterator[Phrase]:
@@ -51,8 +52,8 @@ def _top_pairs(terms: Terms, n_pairs: int) -> Iterator[Phrase]:
     # Counting takes many times the room of the pairs, so it takes a share of their numbers at a time.
     n_parts = len(pairs) // PAIRS_AT_ONCE + 1
     parts = (np.flatnonzero((pairs > 0) & (pairs % n_parts == part)) for part in range(n_parts))
-    best = pl.concat(_commonest(terms, pairs, starts, n_pairs) for starts in parts)
-    for pair in best.sort("n_pages", "n_occurrences", "pair", descending=[True, True, False])["pair"][:n_pairs]:
+    best, n_pages, n_occurrences = np.hstack([_commonest(terms, pairs, starts, n_pairs) for starts in parts])
+    for pair in best[np.lexsort((best, -n_occurrences, -n_pages))[:n_pairs]].tolist():
         yield Phrase(2, np.flatnonzero(pairs == pair))
 
 
@@ -71,15 +72,16 @@ def _pair_numbers(terms: Terms) -> Ints:
     return pairs
 
 
-def _commonest(terms: Terms, pairs: Ints, starts: Ints, n_pairs: int) -> pl.DataFrame:
-    """At least the top `n_pairs` of the pairs at `starts`."""
+def _commonest(terms: Terms, pairs: Ints, starts: Ints, n_pairs: int) -> Ints:
+    """At least the top `n_pairs` of the pairs at `starts`, as rows of pairs, their pages and their occurrences."""
     page_sizes = np.diff(np.searchsorted(starts, terms.offsets))
     pages = np.repeat(np.arange(len(page_sizes), dtype=np.uint32), page_sizes)
     keys = np.sort(pairs[starts].astype(np.uint64) << 32 | pages)
     firsts = np.flatnonzero(np.diff(keys >> 32, prepend=np.uint64(0)))
     n_pages = np.add.reduceat(np.diff(keys, prepend=np.uint64(0)) > 0, firsts, dtype=np.int32)
-    counts = {"pair": keys[firsts] >> 32, "n_pages": n_pages, "n_occurrences": np.diff(firsts, append=len(keys))}
-    return pl.DataFrame(counts).filter(pl.col("n_pages") >= pl.col("n_pages").top_k(n_pairs).min())
+    is_top = n_pages >= np.sort(n_pages)[-n_pairs:].min(initial=len(page_sizes))
+    columns = (keys[firsts] >> 32, n_pages, np.diff(firsts, append=len(keys)))
+    return np.array([column[is_top] for column in columns], np.int64)
 
 
 def _grown(terms: Terms, pair: Phrase) -> Phrase:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from string import ascii_lowercase
 
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from groundswell.text.tags.arrays import Ints, encode, offsets_of
+from groundswell.text.tags.arrays import Ints, encode, offsets_of, renumber
 from groundswell.text.tags.entities import find_entities
 from groundswell.text.tags.stop_words import ACRONYMS, stop_words
 from groundswell.text.tags.words import BREAK, IS_SAID, Words, split_words
@@ -53,16 +54,22 @@ class TermStore:
         self._gaps += batch.gaps.astype(np.int32).tobytes()
         self._batches.append((np.diff(batch.offsets), batch.vocabulary))
 
-    def take(self) -> Terms:
-        """Empties the store. The vocabulary is sorted, so that nothing depends on how the pages were batched."""
+    def take(self, firsts: Ints) -> Iterator[Terms]:
+        """Empties the store, into a group of pages between each two of `firsts`.
+
+        A group's vocabulary is its own terms, sorted, so that nothing depends on the other pages or on the batches.
+        """
         codes, gaps, batches = np.frombuffer(self._codes, np.int32), np.frombuffer(self._gaps, np.int32), self._batches
         self._codes, self._gaps, self._batches = bytearray(), bytearray(), []
-        places, distinct = encode(pl.concat(vocabulary for _, vocabulary in batches))
-        ranks, rest = (distinct.rank("ordinal").to_numpy().astype(np.int32) - 1)[places], codes
+        found, distinct = encode(pl.concat(vocabulary for _, vocabulary in batches))
+        ranks, rest = (distinct.rank("ordinal").to_numpy().astype(np.int32) - 1)[found], codes
         for sizes, vocabulary in batches:
             own, rest = np.split(rest, [sizes.sum()])
             own[:], ranks = ranks[own], ranks[len(vocabulary) :]
-        return Terms(offsets_of(np.concatenate([sizes for sizes, _ in batches])), codes, gaps, distinct.sort())
+        offsets, distinct = offsets_of(np.concatenate([sizes for sizes, _ in batches])), distinct.sort()
+        for (first, last), used in zip(pairwise(firsts), renumber(codes, offsets[firsts], len(distinct)), strict=True):
+            places = slice(offsets[first], offsets[last])
+            yield Terms(offsets[first : last + 1] - offsets[first], codes[places], gaps[places], distinct[used])
 
 
 def in_batches(texts: pl.Series) -> Iterator[pl.Series]:

@@ -7,6 +7,7 @@ import polars as pl
 from groundswell.config.plugins import load_plugin
 from groundswell.config.seeds import SeedSettings
 from groundswell.errors import GroundswellError
+from groundswell.stages.seeds.method.lists import LIST, Lists
 from groundswell.stages.seeds.method.subject import Subject
 
 
@@ -24,7 +25,18 @@ def added_ranker(settings: SeedSettings) -> SeedRanker | None:
     return load_plugin("seed_rankers", settings.method or "topical", SeedRanker, built_in)
 
 
-def with_scores_of(ranker: SeedRanker, name: str, seeds: pl.DataFrame, subject: Subject) -> pl.DataFrame:
+def add_scores_of(ranker: SeedRanker, name: str, lists: Lists) -> None:
+    """A ranker is promised each list whole, so one task holds it."""
+    subjects = lists.subjects
+
+    def scored(links: pl.DataFrame) -> pl.DataFrame:
+        parts = links.group_by(LIST, maintain_order=True)
+        return pl.concat(_scores_of(ranker, name, seeds, subjects[own]) for (own,), seeds in parts)
+
+    lists.across(list(lists.shards[0].columns), scored)
+
+
+def _scores_of(ranker: SeedRanker, name: str, seeds: pl.DataFrame, subject: Subject) -> pl.DataFrame:
     try:
         given = ranker.scored(seeds, subject)
         reasons = pl.concat_list("reasons").cast(pl.List(pl.String)).list.drop_nulls()
@@ -38,4 +50,4 @@ def with_scores_of(ranker: SeedRanker, name: str, seeds: pl.DataFrame, subject: 
     }
     if failed := [duty for duty, is_done in duties.items() if not is_done]:
         raise GroundswellError(f"The seed ranker '{name}' must {' and '.join(failed)}.")
-    return seeds.drop("score", "reasons").join(given, on="url", maintain_order="left")
+    return seeds.select("url").join(given, on="url", maintain_order="left").drop("url")

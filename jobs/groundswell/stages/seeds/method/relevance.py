@@ -1,63 +1,85 @@
 """How far each candidate is about the subject: the query words it has, and its likeness to the reference text."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
-from groundswell.stages.seeds.method.terms import Terms
+from groundswell.stages.seeds.method.lists import LIST, Floats, Lists, Shard
+from groundswell.stages.seeds.method.terms import Said, sum_by_stem, terms_of
 from groundswell.text.queries.query import ANY_YEAR, Query
-from groundswell.text.tags.arrays import Flags, Ints
-
-Floats = NDArray[np.float64]
+from groundswell.text.tags.arrays import Flags
 
 
-def relevance_evidence(terms: Terms, query: Query, has_posts: Flags, is_excluded: Flags) -> pl.DataFrame:
+def add_relevance(lists: Lists) -> None:
     """`match` is the share of the query in all of a link's texts. The others are null where there is no such text."""
-    has_page, documents = terms.has_page, _unit_rows(terms.content + terms.counts["site"])
-    in_heading, in_page, in_posts, in_any = _shares(terms, query)
-    if terms.reference.nnz:
-        reference = terms.reference.toarray()[0]
-        cosine = documents @ reference / np.linalg.norm(reference)
-    else:
-        matches = in_heading + np.where(has_page, in_page, in_posts) if query.alternatives else np.ones(len(has_page))
-        cosine = _cosine_to_the_others(documents, matches**2 * ~is_excluded, terms.query)
+    lists.add(_evidence)
+    if lists.total(lambda shard: np.isnan(shard.array("cosine"))).any():
+        _add_cosine_to_the_others(lists)
+
+
+def _evidence(shard: Shard) -> pl.DataFrame:
+    terms = terms_of(shard)
+    found = np.hstack([_of_query(*each) for each in terms.said()])
+    in_heading, in_page, in_posts, in_any, in_pairs, has_query, is_excluded, has_phrase = found
+    # A curator who lists a link has seen more of it than its words.
+    is_listed, has_posts = (
+        shard.select(
+            is_listed=pl.col("origins").list.contains("curator").fill_null(False),
+            has_posts=pl.col("text").is_not_null(),
+        )
+        .to_numpy()
+        .T
+    )
+    is_excluded = (is_excluded > 0) & ~is_listed
+    reference = terms.of_stems("reference")
+    length = np.sqrt(terms.by_list(reference**2).astype(np.float32))
+    matches = np.where(has_query, in_heading + np.where(terms.has_page, in_page, in_posts), 1)
     return pl.DataFrame(
         {
             "match": in_any,
-            "pair_match": _pair_shares(terms, query, in_any),
+            "pair_match": in_pairs,
             "heading_match": in_heading,
-            "page_match": np.where(has_page, in_page, np.nan),
+            "page_match": np.where(terms.has_page, in_page, np.nan),
             "post_match": np.where(has_posts, in_posts, np.nan),
-            "cosine": np.clip(cosine, 0, 1),
+            "cosine": np.clip(terms.documents @ reference / np.where(length > 0, length, np.nan), 0, 1),
+            "reference_weight": matches**2 * ~is_excluded,
+            "has_query": has_query > 0,
+            "has_page": terms.has_page,
+            "is_excluded": is_excluded,
+            "lacks_phrase": has_phrase == 0,
         },
         nan_to_null=True,
     )
 
 
-def excluded(terms: Terms, query: Query) -> Flags:
-    """The candidates that have all the words of an exclusion, in their address, title, page or posts."""
-    return _has_any(terms, query.excluded)
+def _of_query(query: Query, said: Said, n_rows: int) -> Floats:
+    def has_any(groups: Iterable[Sequence[str]]) -> Flags:
+        """All the words of any group, in the address, title, page or posts."""
+        found = np.zeros(n_rows, np.bool_)
+        for words in groups:
+            found |= np.all([_anywhere(said, word) for word in words], axis=0)
+        return found
+
+    shares, in_pairs = _shares(query, said, n_rows), []
+    for words in query.alternatives:
+        # The query's neighbouring words that are neighbours in a candidate too.
+        found = [_anywhere(said, pair) for pair in map("+".join, combinations(words, 2)) if pair in said["text"]]
+        # A single word or phrase has no neighbour, and must not lose by that.
+        in_pairs.append(np.mean(found, axis=0) if found else shares[3] * has_any([words]))
+    has_phrase = has_any(map(query.phrases_of, query.alternatives or [()]))
+    has_query = np.full(n_rows, bool(query.alternatives))
+    return np.vstack([shares, np.max(in_pairs or [shares[3]], axis=0), has_query, has_any(query.excluded), has_phrase])
 
 
-def lacks_phrase(terms: Terms, query: Query) -> Flags:
-    """The candidates that every alternative fails for want of a phrase."""
-    return ~_has_any(terms, map(query.phrases_of, query.alternatives or [()]))
+def _anywhere(said: Said, word: str) -> Flags:
+    return np.asarray(sum(field[word] for field in said.values()) > 0)
 
 
-def _has_any(terms: Terms, groups: Iterable[Sequence[str]]) -> Flags:
-    has_any = np.zeros(len(terms.lengths["text"]), np.bool_)
-    for words in groups:
-        has_any |= np.all([np.any([said[word] for said in terms.said.values()], axis=0) for word in words], axis=0)
-    return has_any
-
-
-def _shares(terms: Terms, query: Query) -> Floats:
+def _shares(query: Query, said: Said, n_rows: int) -> Floats:
     """The share of the best alternative in each candidate's heading, page and posts, and in the three together."""
-    said, n_rows = terms.said, len(terms.lengths["text"])
     found = {
         word: np.stack([count + said["title"][word], said["page_text"][word], said["text"][word]])
         for word, count in said["address"].items()
@@ -81,32 +103,26 @@ def _shares(terms: Terms, query: Query) -> Floats:
     return best
 
 
-def _pair_shares(terms: Terms, query: Query, otherwise: Floats) -> Floats:
-    """The share of the query's neighbouring words that are neighbours in a candidate too."""
-    shares = []
-    for words in query.alternatives:
-        pairs = [pair for pair in map("+".join, combinations(words, 2)) if pair in terms.said["text"]]
-        found = [np.any([said[pair] for said in terms.said.values()], axis=0) for pair in pairs]
-        # A single word or phrase has no neighbour, and must not lose by that.
-        shares.append(np.mean(found, axis=0) if pairs else otherwise * _has_any(terms, [words]))
-    return np.max(shares, axis=0) if shares else otherwise
+def _add_cosine_to_the_others(lists: Lists) -> None:
+    """With no reference text: to the query and the weighted sum of all other rows, so no link is its own evidence."""
+    sum_by_stem(lists, "centre", lambda shard, terms: shard.array("reference_weight") @ terms.documents)
+    lists.add(_dots)
+    squares = lists.total(lambda shard: shard.array("reference_weight") * shard.array("dot"))
+    lists.add(partial(_cosine, squares))
 
 
-def _cosine_to_the_others(documents: csr_array, weights: Floats, query: Ints) -> Floats:
-    """To the query and the weighted sum of all other rows, so that no link is its own evidence."""
-    total = weights @ documents
-    total[query] += 1
-    dots = documents @ total
+def _dots(shard: Shard) -> pl.DataFrame:
+    terms = terms_of(shard)
+    centre = shard.kept("centre") + terms.of_stems("is_asked")
+    return pl.DataFrame(
+        {"dot": terms.documents @ centre, "query_dot": terms.by_list(centre * terms.of_stems("is_asked"))}
+    )
+
+
+def _cosine(squares: Floats, shard: Shard) -> pl.DataFrame:
+    weights, dots, given = map(shard.array, ("reference_weight", "dot", "cosine"))
+    centre_squared = squares[shard.array(LIST)] + shard.array("query_dot")
     # What rounding leaves of a lone document must not pass for a reference.
-    others_squared = np.maximum(total @ total - 2 * weights * dots + weights**2, 1e-6)
-    cosine: Floats = (dots - weights) / np.sqrt(others_squared)
-    return cosine
-
-
-def _unit_rows(counts: csr_array) -> csr_array:
-    """Counts are damped, so that repeating a word gains little."""
-    damped = counts.astype(np.float64)
-    damped.data = np.sqrt(damped.data)
-    lengths = np.sqrt(counts.sum(axis=1, dtype=np.float64))
-    damped.data /= np.repeat(np.maximum(lengths, 1), np.diff(damped.indptr))
-    return damped
+    others_squared = np.maximum(centre_squared - 2 * weights * dots + weights**2, 1e-6)
+    cosine = np.clip((dots - weights) / np.sqrt(others_squared), 0, 1)
+    return pl.DataFrame({"cosine": np.where(np.isnan(given), cosine, given)})

@@ -2,10 +2,11 @@
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
-from groundswell.stages.seeds.method.relevance import Floats
-from groundswell.stages.seeds.method.terms import Terms
-from groundswell.text.tags.arrays import Ints
+from groundswell.stages.seeds.method.lists import LIST, Floats, Shard
+from groundswell.stages.seeds.method.terms import terms_of
+from groundswell.text.tags.arrays import Ints, place_in_run
 
 # A long text that stays on its subject keeps naming it.
 LONGEST_POST, ARTICLE_SHARE = 100, 0.18
@@ -22,24 +23,27 @@ HASHTAGS_ALLOWED = (3, 0.3)
 CERTAIN_AT = 1.5
 
 
-def stuffing(candidates: pl.DataFrame, terms: Terms) -> Floats:
+def stuffing(shard: Shard) -> pl.DataFrame:
     """From 0 to 1. A page that was read is not blamed for how others post it."""
-    text = pl.col("text")
-    n_texts, n_hashtags = candidates.select(
+    text, terms = pl.col("text"), terms_of(shard)
+    n_texts, n_hashtags = shard.select(
         n_texts=pl.min_horizontal(pl.col("n_posts").fill_null(1), text.str.count_matches("\n", literal=True) + 1),
         n_hashtags=text.str.count_matches("#", literal=True).fill_null(0),
     )
     n_posts = np.maximum(n_texts.to_numpy(), 1)
-    suspicion = {}
+    asked = np.flatnonzero(terms.of_stems("is_asked"))
+    places = place_in_run(terms.stems[LIST].to_numpy()[asked])
+    nth_asked = csr_array((np.ones(len(asked)), (asked, places)), (terms.stems.height, places.max(initial=0) + 1))
+    found = {name: (counts @ nth_asked).toarray() for name, counts in terms.counts.items()}
+    found["address"], suspicion = found["site"] + found["slug"], {}
     for name, (uses, share) in ALLOWED.items():
-        surplus = _surplus(terms.counts[name][:, terms.query].toarray(), uses, n_posts if name == "text" else 1)
+        surplus = _surplus(found[name], uses, n_posts if name == "text" else 1)
         allowed = np.where(terms.lengths[name] > LONGEST_POST * n_posts, ARTICLE_SHARE, share)
         suspicion[name] = _beyond(surplus / np.maximum(terms.lengths[name], 1), allowed)
     uses, share = HASHTAGS_ALLOWED
     piled = _beyond((n_hashtags.to_numpy() - uses * n_posts) / np.maximum(terms.lengths["text"], 1), share)
     suspicion["text"] = np.maximum(suspicion["text"], piled) * ~terms.has_page
-    worst: Floats = np.max(list(suspicion.values()), axis=0)
-    return worst
+    return pl.DataFrame({"stuffing": np.max(list(suspicion.values()), axis=0)})
 
 
 def _surplus(found: Floats, uses: int, n_texts: Ints | int) -> Floats:
@@ -47,7 +51,9 @@ def _surplus(found: Floats, uses: int, n_texts: Ints | int) -> Floats:
     texts = np.reshape(n_texts, (-1, 1))
     n_found = np.count_nonzero(found, axis=1, keepdims=True)
     is_overused = found > (uses + (n_found == 1)) * texts
-    surplus: Floats = ((found - texts) * is_overused).sum(axis=1) * (is_overused / np.maximum(n_found, 1)).sum(axis=1)
+    surplus: Floats = (
+        ((found - texts) * is_overused).sum(axis=1) * is_overused.sum(axis=1) / np.maximum(n_found[:, 0], 1)
+    )
     return surplus
 
 

@@ -1,13 +1,15 @@
 """The default ranker: relevance first, then quality, then diversity."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from groundswell.stages.seeds.method import likeness
-from groundswell.stages.seeds.method.relevance import Floats
-from groundswell.stages.seeds.method.terms import Terms
+from groundswell.stages.seeds.method.lists import LIST, ROW, Floats, Lists, Shard, divided
+from groundswell.stages.seeds.method.terms import terms_of
+from groundswell.text.tags.arrays import Ints
 
 # Sources that were asked for the subject, which is as telling as a post that names it.
 VOUCHING_ORIGINS = ["wikipedia", "search", "curator", "voice"]
@@ -24,6 +26,7 @@ RANKED = [
     *("qp_replies", "qp_shares", "qp_likes", "qp_author_popularity", "qp_domain_popularity"),
     *("qp_author_nearness", "qp_domain_nearness", "qp_earliness", "qp_expertise", "prominence", "n_authors"),
 ]
+OF_BEST = ("relevance", "retrievability", "reputation_broad", "reputation_narrow")
 
 
 @dataclass(frozen=True)
@@ -53,48 +56,76 @@ class Weights:
 WEIGHTS = Weights()
 
 
-def with_merit(seeds: pl.DataFrame, terms: Terms, weights: Weights = WEIGHTS) -> pl.DataFrame:
-    """`seeds` have the proxies, the relevance evidence, `stuffing`, and the row number of their `original`."""
-    merit, is_copy = pl.col("merit"), pl.col("original") != pl.int_range(pl.len())
-    # Ranking is slow, so each percentile is worked out once, as a column.
-    percentiles = (_percentile(pl.col(name)).alias(f"percentile_{name}") for name in RANKED)
-    seeds = seeds.with_columns(*percentiles, is_copy=is_copy)
-    relevance = _raised(_relevance(seeds, terms, weights), LEAST_RELEVANCE)
+def add_merit(lists: Lists, weights: Weights = WEIGHTS) -> None:
+    """The links have the proxies, the relevance evidence, `stuffing`, and the row of their `original`."""
+    # Repeating a text must not make it the subject.
+    match = _checked(pl.col("match")) * ~(pl.col("is_excluded") | pl.col("is_copy")) * (1 - pl.col("stuffing"))
+    lists.over(
+        **{f"percentile_{name}": _percentile(pl.col(name)) for name in RANKED},
+        **{f"of_best_{name}": _of_best(pl.col(f"qp_{name}")) for name in OF_BEST},
+        feedback=divided(match, match.max().over(LIST)).fill_nan(_of_best(pl.col("qp_relevance")).fill_null(0))
+        ** weights.sharpness,
+    )
+    likeness.add_likeness(lists)
+    relevance = _raised(_relevance(weights), LEAST_RELEVANCE)
     # Editors who link to a page have read it, though it may not have one word of the query.
     support = 1 - (1 - GAINED_BY_SITE) ** pl.col("n_linking_sites").fill_null(0).cast(pl.Float64)
     relevance, quality = _raised(relevance, support), _raised(_quality(), support)
     honesty = ~pl.col("is_excluded") * _raised(1 - pl.col("stuffing"), LEFT_TO_SPAM)
-    seeds = seeds.with_columns(merit=relevance * _raised(quality, 1 - weights.quality) * honesty)
-    # What speaks for a copy speaks for its original, unless that is spam.
-    inherited = pl.when((pl.col("stuffing") == 0) & ~is_copy).then(merit.max().over("original"))
-    return seeds.with_columns(merit=pl.coalesce(inherited, merit))
+    lists.add(lambda shard: shard.select(merit=relevance * _raised(quality, 1 - weights.quality) * honesty))
+    lists.across(["merit", "original", "is_copy", "stuffing"], _inherited)
 
 
-def with_score(seeds: pl.DataFrame, terms: Terms, weights: Weights = WEIGHTS) -> pl.DataFrame:
+def _inherited(links: pl.DataFrame) -> pl.DataFrame:
+    """What speaks for a copy speaks for its original, unless that is spam."""
+    best = np.zeros(links.height)
+    np.maximum.at(best, links["original"].to_numpy(), links["merit"].to_numpy())
+    return links.select(merit=pl.when((pl.col("stuffing") == 0) & ~pl.col("is_copy")).then(best).otherwise("merit"))
+
+
+def add_score(lists: Lists, weights: Weights = WEIGHTS) -> None:
     """Lowers the `merit` of a site's later links, of a story's later links, and of copies."""
-    score, best_first = pl.col("score"), pl.arg_sort_by("is_copy", -pl.col("score").round(9), "url")
-    order = seeds.with_columns(score="merit").select(best_first).to_series()
-    places = seeds.select("site")[order].select(pl.int_range(1, pl.len() + 1).over("site")).to_series()
-    place = places.gather(order.arg_sort())
-    seeds = seeds.with_columns(place_in_site=place, score=pl.col("merit") / place.cast(pl.Float64) ** weights.diversity)
+    score = pl.col("score")
+    lists.place("place_in_site", pl.col("is_copy"), -pl.col("merit").round(9), within=["site_hash"])
+    lowered = pl.col("merit") / pl.col("place_in_site").cast(pl.Float64) ** weights.diversity
+    lists.add(lambda shard: shard.select(score=lowered))
 
-    head = seeds.select(best_first).to_series().head(min(STORIES_HEAD, int((~seeds["is_copy"]).sum())))
-    n_better = likeness.earlier_of_same_story(terms, head.to_numpy())
-    lowered = seeds["score"].gather(head).to_numpy() / (1 + n_better) ** weights.diversity
-    is_retold = pl.int_range(pl.len()).is_in(head.filter(n_better > 0).cast(pl.Int64).implode())
-    seeds = seeds.with_columns(reordered(seeds["score"], head, lowered), is_retold=is_retold)
-
+    head = best_rows(lists, "score", ~pl.col("is_copy"), STORIES_HEAD, _stories)
+    n_better = likeness.earlier_of_same_story(head[LIST].to_numpy(), head["stems"])
+    reorder(lists, "score", head, head["score"].to_numpy() / (1 + n_better) ** weights.diversity)
+    retold = head[ROW].filter(n_better > 0).implode()
     of_copy = LEFT_TO_IMITATION * pl.min_horizontal(score, score.gather("original"))
-    return seeds.with_columns(score=pl.when("is_copy").then(of_copy).otherwise(score))
+    lists.over(score=pl.when("is_copy").then(of_copy).otherwise(score), is_retold=pl.col(ROW).is_in(retold))
 
 
-def reordered(scores: pl.Series, head: pl.Series, keys: Floats) -> pl.Series:
-    """The rows of `head`, which are best first, exchange their scores. So none falls below a row that is not in it."""
-    order = np.argsort(-keys.round(9), kind="stable")
-    places = pl.DataFrame({"score": scores.gather(head), "key": keys.round(9)[order]})
-    # Equal scores would lose the new order.
-    nudge = (pl.col("key").rank("dense").over(pl.col("score").round(9)) - 1) * 2e-9
-    return scores.clone().scatter(head.gather(order), places.select((pl.col("score") + nudge).clip(0, 1)).to_series())
+def best_rows(
+    lists: Lists, name: str, is_open: pl.Expr, size: int, read: Callable[[Shard, Ints], pl.DataFrame]
+) -> pl.DataFrame:
+    """What is `read` of the open rows with the highest values in a column: so many of each list, best first."""
+    lists.place("place", ~is_open, -pl.col(name).round(9))
+
+    def best(shard: Shard) -> pl.DataFrame:
+        is_best = shard.select(is_best=is_open & (pl.col("place") <= size)).to_series()
+        return shard.read(LIST, ROW, "place", name).filter(is_best).hstack(read(shard, is_best.arg_true().to_numpy()))
+
+    return lists.collect(best).sort(LIST, "place")
+
+
+def reorder(lists: Lists, name: str, head: pl.DataFrame, keys: Floats) -> None:
+    """The best rows of each list exchange their values. So none falls below a row that is not among them."""
+    order = np.lexsort([-keys.round(9), head[LIST].to_numpy()])
+    # Equal values would lose the new order.
+    tie = head.select(pl.struct(LIST, pl.col(name).round(9)).rle_id()).to_series().to_numpy()
+    n_drops = np.cumsum(np.diff(keys.round(9)[order], prepend=0) != 0)
+    nudge = (n_drops[np.searchsorted(tie, tie, "right") - 1] - n_drops) * 2e-9
+    values = (head[name].to_numpy() + nudge).clip(0, 1)
+    rows = head[ROW].gather(order)
+    lists.across([name], lambda links: links[name].clone().scatter(rows, values).to_frame())
+
+
+def _stories(shard: Shard, rows: Ints) -> pl.DataFrame:
+    terms = terms_of(shard)
+    return terms.sets(terms.content[rows], "is_asked").to_frame("stems")
 
 
 def standing(name: str) -> pl.Expr:
@@ -103,7 +134,8 @@ def standing(name: str) -> pl.Expr:
 
 
 def _percentile(value: pl.Expr) -> pl.Expr:
-    return pl.when(value.count() > 0).then(((value.rank() - 0.5) / value.count()).fill_null(0.5))
+    count = value.count().over(LIST)
+    return pl.when(count > 0).then(divided(value.rank().over(LIST) - 0.5, count).fill_null(0.5))
 
 
 def _raised(value: pl.Expr, floor: pl.Expr | float) -> pl.Expr:
@@ -111,42 +143,36 @@ def _raised(value: pl.Expr, floor: pl.Expr | float) -> pl.Expr:
     return floor + (1 - floor) * value
 
 
-def _relevance(seeds: pl.DataFrame, terms: Terms, weights: Weights) -> pl.Expr:
+def _checked(match: pl.Expr) -> pl.Expr:
+    """A page that was read has half of the say."""
+    own = pl.when(pl.col("page_match").is_not_null()).then(pl.max_horizontal("heading_match", "page_match"))
+    return pl.mean_horizontal(match, own)
+
+
+def _relevance(weights: Weights) -> pl.Expr:
     is_vouched = pl.any_horizontal(pl.col("origins").list.contains(origin) for origin in VOUCHING_ORIGINS)
-    reference = _of_best("qp_relevance").fill_null(0)
-
-    def checked(match: pl.Expr) -> pl.Expr:
-        """A page that was read has half of the say."""
-        own = pl.when(pl.col("page_match").is_not_null()).then(pl.max_horizontal("heading_match", "page_match"))
-        return pl.mean_horizontal(match, own)
-
-    # Repeating a text must not make it the subject.
-    match = checked(pl.col("match")) * ~(pl.col("is_excluded") | pl.col("is_copy")) * (1 - pl.col("stuffing"))
-    best = seeds.select((match / match.max()).fill_nan(reference) ** weights.sharpness).to_series().to_numpy()
-    in_words = pl.lit(pl.Series(likeness.in_words(terms, best)))
-    in_time = pl.lit(pl.Series(likeness.in_time(seeds["created_at"].fill_null(seeds["published_at"]), best)))
     total = (
         # Squared, because half of a query, such as "water" of "Flint water", is seldom its subject.
-        checked(pl.when(is_vouched).then(1.0).otherwise("match")) ** 2
+        _checked(pl.when(is_vouched).then(1.0).otherwise("match")) ** 2
         + weights.heading * pl.col("heading_match")
         + weights.pairs * pl.col("pair_match")
-        + weights.feedback * in_words
-        + weights.reference * reference
+        + weights.feedback * pl.col("in_words")
+        + weights.reference * pl.col("of_best_relevance").fill_null(0)
     )
     most = 1 + weights.heading + weights.pairs + weights.feedback + weights.reference
-    mean = total / most * _raised(in_time, 1 - weights.time)
+    mean = total / most * _raised(pl.col("in_time"), 1 - weights.time)
     return pl.when(pl.col("lacks_phrase") & ~is_vouched.fill_null(False)).then(LEFT_TO_IMITATION * mean).otherwise(mean)
 
 
 def _quality() -> pl.Expr:
     """Each kind of evidence weighs the same, and an unknown one is the middle. A first report closes half the gap."""
-    cited = pl.mean_horizontal(_of_best("qp_reputation_broad").sqrt(), _of_best("qp_reputation_narrow").sqrt())
+    cited = pl.mean_horizontal(pl.col("of_best_reputation_broad").sqrt(), pl.col("of_best_reputation_narrow").sqrt())
     kinds = [
         standing("author_popularity"),
         pl.col("percentile_prominence"),
         # A new event has no Wikipedia article yet.
         pl.coalesce(cited, standing("domain_popularity")),
-        _of_best("qp_retrievability").sqrt(),
+        pl.col("of_best_retrievability").sqrt(),
         standing("expertise"),
         pl.col("percentile_n_authors"),
         pl.mean_horizontal(map(standing, ("replies", "shares", "likes", "author_nearness", "domain_nearness"))),
@@ -155,7 +181,7 @@ def _quality() -> pl.Expr:
     return pl.when("is_first_report").then(_raised(mean, 0.5)).otherwise(mean)
 
 
-def _of_best(name: str) -> pl.Expr:
+def _of_best(value: pl.Expr) -> pl.Expr:
     """As a share of the list's best. Unknown is 0, unless no link has any."""
-    value = pl.col(name)
-    return pl.when(value.max() > 0).then(value.fill_null(0) / value.max())
+    best = value.max().over(LIST)
+    return pl.when(best > 0).then(divided(value.fill_null(0), best))

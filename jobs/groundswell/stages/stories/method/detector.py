@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import timedelta
+from functools import cached_property
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from groundswell.config.stories import StorySettings
 from groundswell.stages.stories.method import centroid, exhaustive
 from groundswell.stages.stories.method.documents import Documents
 from groundswell.stages.stories.method.eviction import victims
-from groundswell.stages.stories.method.index import Index
+from groundswell.stages.stories.method.index import Index, update_all
 from groundswell.stages.stories.method.loop import VERDICT, Workspace, judge
 from groundswell.stages.stories.method.overload import POSTS_PER_CHECK, Pace
 from groundswell.stages.stories.method.reading_queue import OUTSIDE, ReadingQueue
@@ -42,7 +43,6 @@ class Detector:
         self.n_posts = n_posts
         self.pace = Pace(settings.overload)
         self._free = np.zeros(0, np.int64)
-        self._space = self._workspace()
 
     def detect(
         self, documents: Documents, seconds_allowed: Array | None = None, search_all: SearchAll = search_in_turn
@@ -75,7 +75,7 @@ class Detector:
         if count == 1 or len(live := self.saved.live_slots()) < count:
             return Hints.none(len(block.times))
         shares = [live[turn::count] for turn in range(count)]
-        tasks = [Partition(self.saved.take(own), own, self.rules.filter_terms, block, self.rules) for own in shares]
+        tasks = [Partition(self.saved.take(own), own, block, self.rules) for own in shares]
         return Hints(np.stack(search_all(tasks), axis=1), self.n_posts)
 
     def _judge_in_time(self, block: Documents, hints: Hints, verdicts: Array, seconds_allowed: Array) -> None:
@@ -101,7 +101,7 @@ class Detector:
             )
             start, self._free = start + n_done, self._free[n_taken:]
             if not is_indexed:
-                self._space = self._workspace()
+                del self._space
 
     def _make_room(self, now: int, post_number: int) -> int:
         """Returns the number of stories evicted. Those too old to be cited go first, and do not count."""
@@ -110,15 +110,20 @@ class Detector:
         must_evict = len(stories) == budget and not len(gone)
         if must_evict:
             gone = victims(stories, self._settings.eviction, post_number)
+        # A list gives up its oldest postings most cheaply.
+        gone = gone[np.argsort(stories["stamp"][gone])]
         stories["stamp"][gone] = FREE
         if len(stories) < budget and len(gone) <= len(stories) // 4:
             self.saved = self.saved.grown(min(budget, max(FIRST_SLOTS, 2 * len(stories))))
-            self._space = self._workspace()
+            vars(self).pop("_space", None)
+        update_all(self._space.inverted, self.saved, gone)
         self._free = np.flatnonzero(self.saved.stories["stamp"] == FREE)
         return len(gone) if must_evict else 0
 
-    def _workspace(self) -> Workspace:
-        return Workspace(Index.of(self.saved, self.rules.filter_terms), self._queue(), Scratch.of(self.saved))
+    @cached_property
+    def _space(self) -> Workspace:
+        """Built late, since a detector that resumes must first make room."""
+        return Workspace(Index.of(self.saved, self.rules), self._queue(), Scratch.of(self.saved))
 
     def _queue(self) -> ReadingQueue:
         return ReadingQueue.of(self.saved.stories, self._settings.queue_size, self._settings.queue_new_share)

@@ -3,10 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
-import pyarrow as pa
 
-from groundswell.stages.stories.method.compiled import compiled
+from groundswell.compiling import compiled, inner
 from groundswell.stages.stories.method.terms import Array, Terms
 from groundswell.text.tags.arrays import offsets_of, spans
 
@@ -30,11 +28,24 @@ class Documents(NamedTuple):
         return Documents(offsets - offsets[0], self.entries[offsets[0] : offsets[-1]], *per_post)
 
 
-def strongest(terms: Terms, order: Array, strength: Array, limit: int) -> tuple[Array, Array]:
-    """Offsets and entry numbers of up to `limit` terms for each text in `order`. Of equals, the earlier is stronger."""
-    offsets = offsets_of(np.minimum(np.diff(terms.offsets)[order], limit))
+class Post(NamedTuple):
+    entries: Array
+    brevity: float
+    time: int
+    vector: Array
+
+
+@inner
+def post_at(documents: Documents, row: int) -> Post:
+    entries = documents.entries[documents.offsets[row] : documents.offsets[row + 1]]
+    return Post(entries, documents.brevity[row], documents.times[row], documents.vectors[row])
+
+
+def strongest(terms: Terms, strength: Array, limit: int) -> tuple[Array, Array]:
+    """Offsets and entry numbers of up to `limit` terms for each text. Of equals, the earlier is stronger."""
+    offsets = offsets_of(np.minimum(np.diff(terms.offsets), limit))
     chosen = np.empty(offsets[-1], np.int64)
-    _choose(terms.offsets, order, strength, offsets, chosen)
+    _choose(terms.offsets, strength, offsets, chosen)
     return offsets, chosen
 
 
@@ -45,18 +56,17 @@ def weighed(terms: Terms, chosen: Array, weight: Array, query: Array) -> Array:
     return entries
 
 
-def telling_words(documents: Documents, words: pl.Series, limit: int) -> pl.Series:
-    """For each post, a list of the words behind its strongest terms."""
+def telling_words(documents: Documents, limit: int) -> tuple[Array, Array]:
+    """How many of its strongest terms each post has, up to `limit`, and the words behind them."""
     sizes = np.minimum(np.diff(documents.offsets), limit)
-    taken = words.to_arrow().take(documents.entries["word"][spans(documents.offsets[:-1], sizes)])
-    return pl.Series(pa.LargeListArray.from_arrays(offsets_of(sizes), taken))
+    return sizes, documents.entries["word"][spans(documents.offsets[:-1], sizes)]
 
 
 @compiled
-def _choose(text_offsets: Array, order: Array, strength: Array, offsets: Array, chosen: Array) -> None:
-    for row in range(len(order)):
-        start, end, first = offsets[row], offsets[row + 1], text_offsets[order[row]]
-        for entry in range(first, text_offsets[order[row] + 1]):
+def _choose(text_offsets: Array, strength: Array, offsets: Array, chosen: Array) -> None:
+    for row in range(len(offsets) - 1):
+        start, end, first = offsets[row], offsets[row + 1], text_offsets[row]
+        for entry in range(first, text_offsets[row + 1]):
             place = min(start + entry - first, end)
             while place > start and strength[chosen[place - 1]] < strength[entry]:
                 if place < end:

@@ -6,7 +6,7 @@ Every post that has terms is saved, in order. Its `stamp` is its own number, and
 import numpy as np
 from scipy import sparse
 
-from groundswell.stages.stories.method.compiled import compiled
+from groundswell.compiling import compiled
 from groundswell.stages.stories.method.documents import Documents
 from groundswell.stages.stories.method.reading_queue import ReadingQueue, enqueue
 from groundswell.stages.stories.method.saved import TERM, Saved

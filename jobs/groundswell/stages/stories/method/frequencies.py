@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from groundswell.stages.stories.method.compiled import compiled
+from groundswell.compiling import compiled
 from groundswell.stages.stories.method.documents import Documents, strongest, weighed
 from groundswell.stages.stories.method.terms import Array, Terms
 
@@ -23,20 +23,20 @@ class Frequencies:
     counts: Array = field(default_factory=lambda: np.zeros((1 << COUNTER_BITS) + 1, np.int32))
     """The number of posts that had each term and, last, the number of posts."""
 
-    def weigh(self, terms: Terms, order: Array, times: Array, vectors: Array) -> Documents:
+    def weigh(self, terms: Terms, times: Array, vectors: Array) -> Documents:
         """Counts the texts as it goes."""
         strength = np.empty(len(terms.entries), np.float32)
-        _weigh(terms.offsets, terms.entries, order, self.counts, strength)
-        offsets, chosen = strongest(terms, order, strength, POST_TERMS)
+        _weigh(terms.offsets, terms.entries, self.counts, strength)
+        offsets, chosen = strongest(terms, strength, POST_TERMS)
         weights = strength[chosen]
         _to_unit_length(offsets, weights)
-        brevity = 1 / (1 + (np.diff(terms.offsets)[order] / BRIEF_TERMS) ** 2)
+        brevity = 1 / (1 + (np.diff(terms.offsets) / BRIEF_TERMS) ** 2)
         return Documents(offsets, weighed(terms, chosen, weights, weights), brevity, times, vectors)
 
 
 @compiled
-def _weigh(offsets: Array, entries: Array, order: Array, counts: Array, strength: Array) -> None:
-    for text in order:
+def _weigh(offsets: Array, entries: Array, counts: Array, strength: Array) -> None:
+    for text in range(len(offsets) - 1):
         if counts[-1] == HALVED_AT:
             for counter in range(len(counts)):
                 counts[counter] >>= 1

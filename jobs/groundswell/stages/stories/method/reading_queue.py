@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from groundswell.stages.stories.method.compiled import inner
+from groundswell.compiling import inner
 from groundswell.stages.stories.method.terms import Array
 
 OUTSIDE, NEW, OLD = 0, 1, 2

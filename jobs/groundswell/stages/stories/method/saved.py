@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from groundswell.stages.stories.method.compiled import inner
-from groundswell.stages.stories.method.documents import Documents
+from groundswell.compiling import inner
 from groundswell.stages.stories.method.terms import Array
 
 FREE = -1
@@ -35,7 +34,7 @@ STORY = np.dtype(
 TERM = np.dtype([("term", "u4"), ("weight", "f4")])
 # A story that a search has found, and its score.
 MATCH = np.dtype([("slot", "i8"), ("stamp", "i8"), ("score", "f8")])
-LOOKUP_SIZE = 1 << 14
+LOOKUP_SIZE = 1 << 13
 
 
 class Saved(NamedTuple):
@@ -74,34 +73,34 @@ class Rules(NamedTuple):
 
 
 @inner
-def lookup_cell(lookup: Array, documents: Documents, term: int) -> int:
-    """Where `lookup`, a hash table of one post's entry numbers, has this term, or would have it."""
+def lookup_cell(lookup: Array, entries: Array, term: int) -> int:
+    """Where `lookup`, a hash table of the places in one post's `entries`, has this term, or would have it."""
     cell = term & (LOOKUP_SIZE - 1)
-    while lookup[cell] != FREE and documents.entries[lookup[cell]]["term"] != term:
+    while lookup[cell] != FREE and entries[lookup[cell]]["term"] != term:
         cell = (cell + 1) & (LOOKUP_SIZE - 1)
     return cell
 
 
 @inner
-def fill_lookup(lookup: Array, documents: Documents, post: int) -> None:
-    for entry in range(documents.offsets[post], documents.offsets[post + 1]):
-        lookup[lookup_cell(lookup, documents, documents.entries[entry]["term"])] = entry
+def fill_lookup(lookup: Array, entries: Array) -> None:
+    for at in range(len(entries)):
+        lookup[lookup_cell(lookup, entries, entries[at]["term"])] = at
 
 
 @inner
-def clear_lookup(lookup: Array, documents: Documents, post: int) -> None:
+def clear_lookup(lookup: Array, entries: Array) -> None:
     # In reverse, so that no entry loses the ones it was placed behind.
-    for entry in range(documents.offsets[post + 1] - 1, documents.offsets[post] - 1, -1):
-        lookup[lookup_cell(lookup, documents, documents.entries[entry]["term"])] = FREE
+    for at in range(len(entries) - 1, -1, -1):
+        lookup[lookup_cell(lookup, entries, entries[at]["term"])] = FREE
 
 
 @inner
-def product(saved: Saved, slot: int, documents: Documents, lookup: Array) -> tuple[float, float]:
+def product(saved: Saved, slot: int, entries: Array, lookup: Array) -> tuple[float, float]:
     """The dot product of a story and the post in `lookup`, and the most that one term adds to it."""
     total, peak = 0.0, 0.0
-    for at in range(saved.stories[slot]["n_terms"]):
-        entry = lookup[lookup_cell(lookup, documents, saved.terms[slot, at]["term"])]
-        if entry != FREE:
-            shared = documents.entries[entry]["query"] * saved.terms[slot, at]["weight"]
+    for own in saved.terms[slot, : saved.stories[slot]["n_terms"]]:
+        at = lookup[lookup_cell(lookup, entries, own["term"])]
+        if at != FREE:
+            shared = entries[at]["query"] * own["weight"]
             total, peak = total + shared, max(peak, shared)
     return total, peak

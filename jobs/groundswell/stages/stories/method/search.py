@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from groundswell.compiling import compiled, inner
 from groundswell.stages.stories.method import centroid
 from groundswell.stages.stories.method.centroid import best_of, offer, shortlist
-from groundswell.stages.stories.method.compiled import compiled, inner
-from groundswell.stages.stories.method.documents import Documents
+from groundswell.stages.stories.method.documents import Documents, Post, post_at
 from groundswell.stages.stories.method.index import Index
 from groundswell.stages.stories.method.okapi import first_match
 from groundswell.stages.stories.method.saved import FREE, LOOKUP_SIZE, MATCH, Rules, Saved, clear_lookup, fill_lookup
@@ -29,10 +29,8 @@ class Scratch(NamedTuple):
 
     @classmethod
     def of(cls, saved: Saved) -> "Scratch":
-        numbers = np.zeros(max(saved.terms.shape) + 1, np.int64)
-        return cls(
-            np.full(LOOKUP_SIZE, FREE), numbers, np.zeros(LOOKUP_SIZE, bool), np.zeros(centroid.SHORTLIST, MATCH)
-        )
+        lookup, numbers = np.full(LOOKUP_SIZE, FREE, np.int16), np.zeros(max(saved.terms.shape) + 1, np.int64)
+        return cls(lookup, numbers, np.zeros(LOOKUP_SIZE, bool), np.zeros(centroid.SHORTLIST, MATCH))
 
 
 class Hints(NamedTuple):
@@ -51,13 +49,12 @@ class Partition:
     saved: Saved
     slots: Array
     """Where its stories are among all the saved ones."""
-    indexed_terms: int
     documents: Documents
     rules: Rules
 
     def search(self) -> Array:
         matches = np.zeros((len(self.documents.times), 1 if self.rules.is_okapi else HINTS_PER_PARTITION), MATCH)
-        index = Index.of(self.saved, self.indexed_terms)
+        index = Index.of(self.saved, self.rules)
         _search_all(self.saved, index, self.documents, self.rules, Scratch.of(self.saved), matches)
         matches["slot"] = self.slots[matches["slot"]]
         return matches
@@ -65,19 +62,19 @@ class Partition:
 
 @inner
 def cited_story(
-    saved: Saved, index: Index, documents: Documents, post: int, rules: Rules, hints: Hints, scratch: Scratch
+    saved: Saved, index: Index, post: Post, rules: Rules, hints: Hints, row: int, scratch: Scratch
 ) -> tuple[int, float]:
     """The best story's slot and score, whether or not that reaches the threshold."""
-    matches, since = hints.matches[post], hints.since
+    matches, since = hints.matches[row], hints.since
     while True:
         if rules.is_okapi:
-            slot, score = first_match(saved, index, documents, post, rules, since, scratch.lookup, scratch.numbers)
+            slot, score = first_match(saved, index, post, rules, since, scratch.lookup, scratch.numbers)
             slot, score, is_settled = _with_okapi_hints(saved, matches, rules.threshold, slot, score)
         else:
             _clear(scratch.best)
-            shortlist(saved, index, documents, post, rules, since, scratch.numbers, scratch.best)
+            shortlist(saved, index, post, rules, since, scratch.numbers, scratch.best)
             is_settled = _with_centroid_hints(saved, matches, scratch.best)
-            slot, score = best_of(scratch.best, saved, documents, post, scratch.lookup)
+            slot, score = best_of(scratch.best, saved, post, scratch.lookup)
         if is_settled:
             return slot, score
         matches, since = matches[:0], 0
@@ -122,13 +119,14 @@ def _clear(best: Array) -> None:
 def _search_all(
     saved: Saved, index: Index, documents: Documents, rules: Rules, scratch: Scratch, matches: Array
 ) -> None:
-    for post in range(len(matches)):
-        _clear(matches[post])
+    for row in range(len(matches)):
+        post = post_at(documents, row)
+        _clear(matches[row])
         if rules.is_okapi:
-            fill_lookup(scratch.lookup, documents, post)
-            slot, score = first_match(saved, index, documents, post, rules, 0, scratch.lookup, scratch.numbers)
-            clear_lookup(scratch.lookup, documents, post)
+            fill_lookup(scratch.lookup, post.entries)
+            slot, score = first_match(saved, index, post, rules, 0, scratch.lookup, scratch.numbers)
+            clear_lookup(scratch.lookup, post.entries)
             if slot != FREE:
-                offer(matches[post], slot, saved.stories[slot]["stamp"], score)
+                offer(matches[row], slot, saved.stories[slot]["stamp"], score)
         else:
-            shortlist(saved, index, documents, post, rules, 0, scratch.numbers, matches[post])
+            shortlist(saved, index, post, rules, 0, scratch.numbers, matches[row])

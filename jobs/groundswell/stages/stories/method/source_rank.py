@@ -9,9 +9,8 @@ ROUNDS = 150
 LINKS = pl.Schema({"source": pl.String, "cites_source": pl.String, "n": pl.Int64})
 
 
-def with_links(links: pl.DataFrame, stories: pl.DataFrame) -> pl.DataFrame:
-    """Adds rows of `stories` to the counts. First stories are counted with a null `cites_source`."""
-    compared = stories.filter(pl.col("skipped").is_null())
+def with_links(links: pl.DataFrame, compared: pl.DataFrame) -> pl.DataFrame:
+    """Adds posts to the counts. First stories are counted with a null `cites_source`."""
     fresh = compared.group_by("source", "cites_source").agg(n=pl.len().cast(pl.Int64))
     return pl.concat([links, fresh]).group_by("source", "cites_source").sum().sort("source", "cites_source")
 

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from groundswell.compiling import compiled
 from groundswell.hashing import stable_hash
-from groundswell.stages.stories.method.compiled import compiled
 from groundswell.text.tags.arrays import encode, offsets_of
 from groundswell.text.tags.languages import by_language
 from groundswell.text.tags.stems import hashtag_parts, stems_of
@@ -44,6 +44,10 @@ class Terms:
         offsets = offsets_of(np.concatenate([np.diff(part.offsets) for part in parts]))
         words = pl.concat([part.words for part in parts], rechunk=True)
         return cls(offsets, entries, words, np.concatenate([part.n_bytes for part in parts]))
+
+    def part(self, start: int, end: int) -> "Terms":
+        offsets = self.offsets[start : end + 1]
+        return Terms(offsets - offsets[0], self.entries[offsets[0] : offsets[-1]], self.words, self.n_bytes[start:end])
 
 
 def count_terms(texts: pl.Series, method: str, declared: pl.Series | None = None) -> Terms:

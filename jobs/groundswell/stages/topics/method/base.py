@@ -4,13 +4,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 import polars as pl
-from scipy import sparse
 
 from groundswell.config.topics import TopicSettings
-from groundswell.stages.topics.method.counting import Incidence
-from groundswell.times import Ints, ranges
+from groundswell.stages.topics.method.incidence import Incidence
+from groundswell.times import Ints
 
 
 @dataclass(frozen=True)
@@ -24,21 +22,14 @@ class Scene:
     """Each `window` of the targets and their look-back, with its `n_posts`."""
     incidence: Incidence
     """The qualifying tags of the targets and of `Reach.posts` earlier windows, ordered by window and tag."""
-    posts: pl.DataFrame
-    """`author_key`, `text_key` and `n_tags` for the incidence's posts. Their order within a window is arbitrary."""
-    pairs: pl.DataFrame
-    """The same windows' pairs: rows `a` < `b` of the incidence, `window`, `key`, `n_both`, `shift` and `score`."""
+    read_pairs: Callable[[], pl.DataFrame]
     tag_history: pl.LazyFrame
     """`window`, `key`, `n`, `voices` and `has_crowd` of every tag in the targets and `Reach.tags` windows before."""
 
     @cached_property
-    def _by_post(self) -> sparse.csr_array:
-        return self.incidence.carriers.T.tocsr()
-
-    def tags_of(self, posts: Ints) -> tuple[Ints, Ints]:
-        """The incidence's entries for `posts`: a position in `posts`, and a tag's row."""
-        starts, ends = self._by_post.indptr[posts], self._by_post.indptr[posts + 1]
-        return np.repeat(np.arange(len(posts)), ends - starts), self._by_post.indices[ranges(starts, ends)]
+    def pairs(self) -> pl.DataFrame:
+        """The incidence's pairs: its rows `a` < `b`, `window`, `key`, `n_both`, `shift` and `score`."""
+        return self.read_pairs()
 
 
 @dataclass(frozen=True)

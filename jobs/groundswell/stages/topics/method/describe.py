@@ -56,17 +56,12 @@ def _typical_posts(
     Those with most of its leading tags come first, and an author's second post after everyone's first. Copies of a text
     are left out, unless there are too few posts without them.
     """
-    n_tags, n_posts = scene.incidence.carriers.shape
-    members = _matrix([topic.posts for topic in topics], n_posts)
-    tags = _matrix([np.array(list(dict.fromkeys(topic.tags))) for topic in topics], n_tags)
+    members = _matrix([topic.posts for topic in topics], scene.incidence.n_posts)
+    tags = _matrix([np.array(list(dict.fromkeys(topic.tags))) for topic in topics], scene.incidence.tags.height)
     tags.data[:] = TAG_WEIGHT // (2 + np.arange(tags.nnz) - np.repeat(tags.indptr[:-1], np.diff(tags.indptr)))
-    carried = tags @ scene.incidence.carriers
-    fit = (members + carried.multiply(members)).tocoo()
-    wanted, position = np.unique(fit.col, return_inverse=True)
-    posts = read(["id", "source", "created_at", *columns], wanted)
-
-    candidates = pl.DataFrame(posts.select(["id", "source", "created_at"]))[position].with_columns(
-        *scene.posts.select("text_key", "author_key")[fit.col], topic=fit.row, fit=fit.data, position=position
+    fit = (members + scene.incidence.summed(lambda carriers: (tags @ carriers).multiply(members))).tocoo()
+    candidates = pl.DataFrame(_read_at(fit.col, read, ["id", "source", "created_at"])).with_columns(
+        *scene.incidence.keys_of(fit.col).drop("n_tags"), topic=fit.row, fit=fit.data, post=fit.col
     )
     repeats = [(pl.col(key) != 0) & ~pl.struct("topic", key).is_first_distinct() for key in ("text_key", "author_key")]
     samples = (
@@ -81,8 +76,13 @@ def _typical_posts(
         # A window's posts come in the order of their files, which compaction changes.
         candidates.select("topic", "source", "id").sort("topic", "source", "id"),
         samples,
-        posts.select(columns).take(samples["position"].to_numpy()),
+        _read_at(samples["post"].to_numpy(), read, columns),
     )
+
+
+def _read_at(posts: Ints, read: ReadPosts, columns: list[str]) -> pa.Table:
+    wanted, position = np.unique(posts, return_inverse=True)
+    return read(columns, wanted).take(position)
 
 
 def _matrix(rows: list[Ints], n_columns: int) -> sparse.csr_array:

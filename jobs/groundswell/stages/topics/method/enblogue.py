@@ -5,10 +5,11 @@ from itertools import islice, pairwise
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from groundswell.stages.topics.method.base import Method, Reach, Scene, Topic
 from groundswell.stages.topics.method.shifts import ABSENT, Floats, earlier_rows, faded_shifts
-from groundswell.times import Ints
+from groundswell.times import Ints, ranges
 
 # Pairs merge when 4 in 5 of the smaller one's posts are also the other's.
 SHARED, OUT_OF = 4, 5
@@ -16,16 +17,18 @@ SHARED, OUT_OF = 4, 5
 
 def find_topics(scene: Scene) -> Iterator[Topic]:
     text_order = scene.incidence.tags["tag"].rank("dense").to_numpy().astype(np.int64)
-    candidates = _candidates(scene)
+    candidates, by_post = _candidates(scene), scene.incidence.carriers.T.tocsr()
     window, score, a, b, n_both = (candidates[name].to_numpy() for name in ("window", "score", "a", "b", "n_both"))
     by_text = text_order[a] * (len(text_order) + 1) + text_order[b]
     for start, end in pairwise([*np.unique(window, return_index=True)[1], len(window)]):
         own = slice(start, end)
-        topics = _merged(scene, int(window[start]), score[own], by_text[own], a[own], b[own], n_both[own])
+        topics = _merged(scene, by_post, int(window[start]), score[own], by_text[own], a[own], b[own], n_both[own])
         yield from islice(topics, scene.settings.top)
 
 
-def _merged(scene: Scene, window: int, score: Floats, by_text: Ints, a: Ints, b: Ints, n_both: Ints) -> Iterator[Topic]:
+def _merged(
+    scene: Scene, by_post: sparse.csr_array, window: int, score: Floats, by_text: Ints, a: Ints, b: Ints, n_both: Ints
+) -> Iterator[Topic]:
     """One window's topics, best first. The best pair still free leads each, and takes the pairs that merge with it."""
     is_free = np.ones(len(score), bool)
     while is_free.any():
@@ -33,7 +36,7 @@ def _merged(scene: Scene, window: int, score: Floats, by_text: Ints, a: Ints, b:
         lead = best[by_text[best].argmin()]
         with_a, with_b = scene.incidence.posts_with(a[lead]), scene.incidence.posts_with(b[lead])
         posts = np.intersect1d(with_a, with_b, assume_unique=True)
-        merged = _merging_with(scene, posts, a, b, n_both, is_free)
+        merged = _merging_with(by_post, posts, a, b, n_both, is_free)
         is_free[merged] = False
         merged = merged[np.lexsort((by_text[merged], -score[merged]))]
         yield Topic(window, float(score[lead]), np.column_stack([a[merged], b[merged]]).ravel().tolist(), posts)
@@ -58,10 +61,11 @@ def _candidates(scene: Scene) -> pl.DataFrame:
     return pl.concat(found, how="diagonal").filter(competes).sort("window")
 
 
-def _merging_with(scene: Scene, posts: Ints, a: Ints, b: Ints, n_both: Ints, is_free: np.ndarray) -> Ints:
+def _merging_with(by_post: sparse.csr_array, posts: Ints, a: Ints, b: Ints, n_both: Ints, is_free: np.ndarray) -> Ints:
     """The free pairs that share enough of `posts`."""
-    position, tag = scene.tags_of(posts)
-    hits = np.bincount(tag, minlength=scene.incidence.tags.height)
+    starts, ends = by_post.indptr[posts], by_post.indptr[posts + 1]
+    position, tag = np.repeat(np.arange(len(posts)), ends - starts), by_post.indices[ranges(starts, ends)]
+    hits = np.bincount(tag, minlength=by_post.shape[1])
     # A pair cannot share more posts than either of its tags does, which rules out nearly all of them.
     near = np.flatnonzero((hits > 0)[a] & is_free)
     needed = SHARED * np.minimum(n_both[near], len(posts))

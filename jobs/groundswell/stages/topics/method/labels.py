@@ -1,5 +1,6 @@
 """Names topics for people, in the words of their typical posts."""
 
+from itertools import islice
 from typing import NamedTuple
 
 import polars as pl
@@ -39,11 +40,12 @@ class Phrase(NamedTuple):
     text: str
     words: list[str]
     position: float | None
+    length: int
+    """In words. A long hashtag is several."""
 
-    @property
-    def length(self) -> int:
-        """In words. A long hashtag is several."""
-        return max(len(self.text) // LETTERS_IN_A_WORD, 1) if self.text[0] == "#" else len(self.words)
+    @classmethod
+    def of(cls, text: str, words: list[str], position: float | None) -> "Phrase":
+        return cls(text, words, position, max(len(text) // LETTERS_IN_A_WORD, 1) if text[0] == "#" else len(words))
 
 
 def label_topics(tags: pl.Series, topic_of_post: pl.Series, posts: pa.Table, settings: TagSettings) -> pl.Series:
@@ -132,9 +134,10 @@ def _label(terms: dict[str, Term], least_share: float) -> str:
 
 def _choose(terms: dict[str, Term], least_share: float) -> list[Phrase]:
     leaders = {term.follower: term for term in terms.values() if term.follower}
+    names = [term for term in terms.values() if " " in term.tag]
     chosen: list[Phrase] = []
     for term in _in_order_of_merit(list(terms.values()), least_share):
-        phrase = _phrase(term, terms, leaders)
+        phrase = _phrase(term, terms, leaders, names)
         # A phrase replaces those that it contains, and gives way to any other with the same word.
         kept = [other for other in chosen if not set(other.words) < set(phrase.words)]
         is_new = not any(_alike(word, used) for other in kept for used in other.words for word in phrase.words)
@@ -152,23 +155,22 @@ def _in_order_of_merit(terms: list[Term], least_share: float) -> list[Term]:
     hashtags = [term for term in terms if term.spelling[0] == "#"]
     terms = [term for term in terms if term.spelling[0] != "#" or not _is_spelt_out(term.tag, words)]
     usable = [term for term in terms if term.share >= least_share]
-    names = [
+    names = (
         term
         for term in terms
         if _is_name(term.spelling)
         and term.position is not None
         and term.share + sum(hashtag.share for hashtag in hashtags if term.tag in hashtag.tag) >= SOME_POSTS
-    ]
+    )
     rest = [term for term in usable if term.is_own or term.share >= MANY_POSTS]
-    return usable[:1] + names[:1] + sorted(rest, key=lambda term: (not term.is_own, term.share < MANY_POSTS))
+    return [*usable[:1], *islice(names, 1), *sorted(rest, key=lambda term: (not term.is_own, term.share < MANY_POSTS))]
 
 
-def _phrase(term: Term, terms: dict[str, Term], leaders: dict[str, Term]) -> Phrase:
+def _phrase(term: Term, terms: dict[str, Term], leaders: dict[str, Term], names: list[Term]) -> Phrase:
     """The name that the term is usually part of, or else the term with the words that usually stand beside it."""
-    for name in (term, *terms.values()):
-        is_its_name = name is term or (term.tag in name.tag.split() and 2 * name.share > term.share)
-        if " " in name.tag and is_its_name:
-            return Phrase(name.spelling, name.tag.split(), name.position)
+    for name in [term] if " " in term.tag else names:
+        if name is term or (2 * name.share > term.share and term.tag in name.tag.split()):
+            return Phrase.of(name.spelling, name.tag.split(), name.position)
     chain, longest = [term], LONGEST_RUN if term.is_paired else LONGEST_PHRASE
     while len(chain) < longest and (before := leaders.get(chain[0].tag)) and before not in chain:
         chain.insert(0, before)
@@ -181,7 +183,7 @@ def _phrase(term: Term, terms: dict[str, Term], leaders: dict[str, Term]) -> Phr
             text += link.spelling[overlap:]
         else:
             text += " " + link.spelling
-    return Phrase(text, [text] if term.is_paired else [link.tag for link in chain], chain[0].position)
+    return Phrase.of(text, [text] if term.is_paired else [link.tag for link in chain], chain[0].position)
 
 
 def _is_name(spelling: str) -> bool:
@@ -194,6 +196,6 @@ def _is_spelt_out(hashtag: str, words: list[str]) -> bool:
 
 
 def _alike(word: str, other: str) -> bool:
-    short, long = sorted((word, other), key=len)
+    short, long = (word, other) if len(word) <= len(other) else (other, word)
     is_part = short in long and (len(short) > 2 or not short.isascii())
     return is_part or word[:STEM] == other[:STEM]

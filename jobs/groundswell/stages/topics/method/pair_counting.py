@@ -1,65 +1,58 @@
 """Counts the posts that tags have in common: a sparse product that keeps only what reaches the threshold."""
 
-import numba
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy import sparse
 
-from groundswell.stages.topics.method.counting import Incidence, apart_by_window
+from groundswell.compiling import compiled_allocating
 
 Indexes = NDArray[np.int32]
 
 
-def count_pairs(incidence: Incidence, span: int, min_count: int, share: tuple[int, int]) -> pl.DataFrame:
-    """Rows `a` < `b` of `incidence`, one of them marked `is_seed`, that have `n_both` >= `min_count` posts in common.
+def count_pairs(by_tag: sparse.csr_array, by_post: sparse.csr_array, min_count: int) -> pl.DataFrame:
+    """Tags `a` < `b` that have `n_both` >= `min_count` posts in common.
 
-    `share` = (i, k) asks for only the i-th of k disjoint parts of those pairs.
+    `by_post` is posts by tags, with each post's tags in order. `by_tag` has its first columns, one for each `a`.
     """
-    by_tag = apart_by_window(incidence, span)
-    by_post = by_tag.T.tocsr()
-    is_seed = incidence.tags["is_seed"].to_numpy()
-    seeds = np.flatnonzero(is_seed)[share[0] :: share[1]].astype(np.int32)
     arrays = (by_tag.indptr, by_tag.indices, by_post.indptr, by_post.indices)
     tag_starts, posts, post_starts, tags = (array.astype(np.int32, copy=False) for array in arrays)
-    found = []
-    # Each call fills the room it is given, which is never too little for one seed.
-    room = np.empty((3, 2 * len(is_seed)), np.int32)
-    while len(seeds):
-        n_seeds, n_pairs = _count(tag_starts, posts, post_starts, tags, seeds, min_count, room)
+    unseen = np.column_stack([post_starts[:-1], post_starts[1:]])
+    # Each call fills the room it is given, which is never too little for one tag.
+    room = np.empty((3, 2 * by_post.shape[1]), np.int32)
+    found, n_done = [room[:, :0]], 0
+    while n_done < by_tag.shape[0]:
+        n_done, n_pairs = _count(tag_starts, posts, unseen, tags, n_done, min_count, room)
         found.append(room[:, :n_pairs].copy())
-        seeds = seeds[n_seeds:]
-    seed, other, n_both = np.concatenate([room[:, :0], *found], axis=1)
-    pairs = pl.DataFrame({"a": np.minimum(seed, other), "b": np.maximum(seed, other), "n_both": n_both})
-    return pairs.filter((seed < other) | ~is_seed[other])
+    return pl.DataFrame(dict(zip(["a", "b", "n_both"], np.concatenate(found, axis=1), strict=True)))
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled_allocating
 def _count(
-    tag_starts: Indexes,
-    posts: Indexes,
-    post_starts: Indexes,
-    tags: Indexes,
-    seeds: Indexes,
-    min_count: int,
-    found: Indexes,
+    tag_starts: Indexes, posts: Indexes, unseen: Indexes, tags: Indexes, first: int, min_count: int, found: Indexes
 ) -> tuple[int, int]:
-    """Writes (seed, other tag, posts with both) to `found`. Returns how many seeds it did, and how many it wrote."""
-    n_tags, n_found = len(tag_starts) - 1, 0
+    """Writes (a, b, posts with both) to `found`, from tag `first` on. Returns the next tag, and how many it wrote.
+
+    `unseen` has the start and end of each post's tags that have not yet been `a`.
+    """
+    n_tags, n_found = found.shape[1] // 2, 0
     counts, met = np.zeros(n_tags, np.int32), np.zeros(n_tags + 1, np.int32)
-    for n_done in range(len(seeds)):
-        if n_found + n_tags > found.shape[1]:
-            return n_done, n_found
-        seed, n_met = seeds[n_done], 0
-        for entry in range(tag_starts[seed], tag_starts[seed + 1]):
-            for place in range(post_starts[posts[entry]], post_starts[posts[entry] + 1]):
+    for a in range(first, len(tag_starts) - 1):
+        if n_found > n_tags:
+            return a, n_found
+        n_met = 0
+        for entry in range(tag_starts[a], tag_starts[a + 1]):
+            post = posts[entry]
+            unseen[post, 0] += 1
+            for place in range(unseen[post, 0], unseen[post, 1]):
                 # With no branch here, the processor has nothing to mispredict.
-                other = tags[place]
-                met[n_met] = other
-                n_met += counts[other] == 0
-                counts[other] += 1
+                b = tags[place]
+                met[n_met] = b
+                n_met += counts[b] == 0
+                counts[b] += 1
         for place in range(n_met):
-            other = met[place]
-            found[0, n_found], found[1, n_found], found[2, n_found] = seed, other, counts[other]
-            n_found += counts[other] >= min_count
-            counts[other] = 0
-    return len(seeds), n_found
+            b = met[place]
+            found[0, n_found], found[1, n_found], found[2, n_found] = a, b, counts[b]
+            n_found += counts[b] >= min_count
+            counts[b] = 0
+    return len(tag_starts) - 1, n_found

@@ -11,15 +11,22 @@ Floats = NDArray[np.float64]
 ABSENT = -1
 # An odd multiplier, so that a pair's key depends on which tag comes first.
 PAIR_KEY_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+INITIAL = (
+    pl.col("tag").str.pad_end(4, " ").cast(pl.Binary).bin.head(4).bin.reinterpret(dtype=pl.UInt32, endianness="big")
+)
 
 
 def correlate(pairs: pl.DataFrame, tags: pl.DataFrame, windows: pl.DataFrame) -> pl.DataFrame:
-    """Gives counted pairs their `window`, `key`, `correlation` and `popularity`."""
+    """Gives counted pairs their `window`, `key`, `correlation` and `popularity`.
+
+    `initial` is in the order of the first tag's text, so a share of the pairs can quickly find its own earlier rows.
+    """
     a, b, both = (pairs[name].to_numpy() for name in ("a", "b", "n_both"))
     n, key, window = (tags[name].to_numpy() for name in ("n", "key", "window"))
     n_posts = posts_in(window, windows)[a]
     return pairs.with_columns(
         window=window[a],
+        initial=tags.select(INITIAL).to_series().gather(a),
         key=key[a] * PAIR_KEY_MULTIPLIER + key[b],
         correlation=both / (n[a] + n[b] - both) * both / n_posts,
         popularity=popularity(both, n_posts),

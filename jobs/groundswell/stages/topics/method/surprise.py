@@ -10,9 +10,10 @@ import polars as pl
 from groundswell.stages.topics.method.base import Method, Reach, Scene, Topic
 from groundswell.stages.topics.method.counting import apart_by_window
 from groundswell.stages.topics.method.shifts import Floats, posts_in
-from groundswell.stages.topics.method.surprise_evidence import place_in_run, surprise, weigh
+from groundswell.stages.topics.method.surprise_evidence import surprise, weigh
 from groundswell.stages.topics.method.surprise_grouping import NO_TOPIC, Candidate, gather
 from groundswell.stages.topics.method.surprise_history import expect, look_back
+from groundswell.text.tags.arrays import place_in_run
 from groundswell.times import Ints
 
 # No tag is expected in less than this share of posts, so that a score means the same in a stream of any size.
@@ -51,7 +52,7 @@ def find_topics(scene: Scene) -> Iterator[Topic]:
     leads = _best_of_each(window, promise, max(CANDIDATES_PER_TOPIC * settings.top, FEWEST_CANDIDATES))
     if not len(leads):
         return
-    carriers = apart_by_window(scene.incidence, settings.span)
+    carriers = apart_by_window(scene.incidence.carriers_of(leads), window[leads], settings.span)
     evidence = weigh(scene, carriers, leads, expected)
     agreement = BARE_TAG + np.minimum(evidence.agreement, FULL_AGREEMENT)
     score = _strength(evidence.independent, expected[leads]) * np.sqrt(agreement) * originality[leads]
@@ -63,16 +64,16 @@ def find_topics(scene: Scene) -> Iterator[Topic]:
         Candidate,
         rows.tolist(),
         tags["tag"].gather(rows).str.replace_all(" ", "", literal=True),
-        (carriers.indices[carriers.indptr[row] : carriers.indptr[row + 1]] for row in rows),
+        (carriers.indices[carriers.indptr[lead] : carriers.indptr[lead + 1]] for lead in ranked),
         score[ranked].tolist(),
         surprise(voices[rows], settled[rows]).tolist(),
         (usual[rows] / voices[rows]).tolist(),
     )
-    owner = np.full(carriers.shape[1], NO_TOPIC, np.int64)
+    owner, n_posts = np.full(carriers.shape[1], NO_TOPIC, np.int16), scene.incidence.n_posts
     for number, own in groupby(candidates, lambda tag: int(window[tag.row])):
         for group in gather(own, owner)[: settings.top]:
             telling = sorted(group.weights, key=group.weights.__getitem__, reverse=True)
-            posts = np.unique(np.concatenate(group.posts)) % scene.posts.height
+            posts = (np.unique(np.concatenate(group.posts)) if group.posts[1:] else group.lead.posts) % n_posts
             has_history = inexperience[group.lead.row] < 1
             yield Topic(number, round(group.score, 6), telling, posts, group.n_expected if has_history else None)
 

@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 
 from groundswell.stages.topics.method.base import Scene
+from groundswell.stages.topics.method.counting import apart_by_window, binary_matrix
 from groundswell.stages.topics.method.shifts import Floats
+from groundswell.text.tags.arrays import place_in_run
 from groundswell.text.tags.words import PAIRED
 from groundswell.times import Ints
 
@@ -30,21 +33,19 @@ class Evidence:
 def weigh(scene: Scene, carriers: sparse.csr_array, leads: Ints, expected: Floats) -> Evidence:
     """`leads` are rows of the incidence, and `expected` has a value for each of its rows.
 
-    `carriers` is the incidence's matrix, with no column in two windows.
+    `carriers` has the leads' posts, with no column in two windows.
     """
     all_voices = scene.incidence.tags["voices"].to_numpy()
     voices = all_voices[leads]
-    by_post = carriers.T.tocsr()
-    sample, has_text = _sample(scene, carriers[leads], by_post)
-    size = np.diff(sample.indptr).astype(np.int64)
-    together = (sample @ by_post).tocoo()
+    sample, has_text, every = _sample(scene, carriers)
+    size, by_post = np.diff(sample.indptr).astype(np.int64), sample.T.tocsr()
+    together = scene.incidence.summed(lambda own: _apart(scene, own) @ by_post).T.tocsr().tocoo()
     is_other = together.col != leads[together.row]
     lead, companion, shared = (part[is_other].astype(np.int64) for part in (together.row, together.col, together.data))
 
     pairs_of_posts = np.maximum(size * (size - 1), 1)
     tags_in_common = np.bincount(lead, shared * (shared - 1), len(leads)) / pairs_of_posts
     qualifying = np.bincount(lead, shared, len(leads))
-    every = sample @ np.resize(scene.posts["n_tags"].to_numpy() - 1, carriers.shape[1])
     # A few rare words do not make a copy original, but in a quiet window most words are too rare to qualify.
     length = np.maximum(qualifying, every / 2) / size
     overlap = has_text * tags_in_common / length.clip(SHORTEST_COPY)
@@ -75,25 +76,26 @@ def _outside_template(scene: Scene, lead: Ints, companion: Ints, share: Floats, 
     return np.where(is_template, np.bincount(lead[fixed], 1 - share[fixed], len(length)) / n_fixed.clip(1), 1.0)
 
 
-def _sample(scene: Scene, chosen: sparse.csr_array, by_post: sparse.csr_array) -> tuple[sparse.csr_array, Floats]:
-    """Some of each row's posts, no two with one text, and the share of them that have a text.
+def _apart(scene: Scene, carriers: sparse.csr_array) -> sparse.csr_array:
+    return apart_by_window(carriers, scene.incidence.tags["window"].to_numpy(), scene.settings.span)
+
+
+def _sample(scene: Scene, chosen: sparse.csr_array) -> tuple[sparse.csr_array, Floats, Ints]:
+    """Some of each row's posts, no two with one text; the share of them that have a text; and their other tags.
 
     They are picked by a hash of their content, since the order of posts is arbitrary.
     """
-    entries = chosen.tocoo()
-    row, post = entries.row, entries.col
-    text_key = scene.posts["text_key"].to_numpy()[post % scene.posts.height]
-    tags_key = by_post @ (scene.incidence.tags["key"].to_numpy() >> np.uint64(32)).astype(np.int64)
-    order = np.lexsort((tags_key[post], text_key, row))
-    row, post, text_key = row[order], post[order], text_key[order]
-    is_first = (text_key == 0) | (np.diff(row, prepend=-1) > 0) | (text_key != np.roll(text_key, 1))
-    row, post, text_key = row[is_first], post[is_first], text_key[is_first]
+    row, post = np.repeat(np.arange(chosen.shape[0], dtype=np.int32), np.diff(chosen.indptr)), chosen.indices
+    keys = scene.incidence.keys_of(post % scene.incidence.n_posts)
+    key_of_tag = (scene.incidence.tags["key"].to_numpy() >> np.uint64(32)).astype(np.int64)
+    tags_key = scene.incidence.summed(lambda own: (key_of_tag @ _apart(scene, own))[post])
+    entries = keys.select("text_key", "n_tags", row=row, post=post, tags_key=tags_key)
+    text_key = pl.col("text_key")
+    is_first = (text_key == 0) | (pl.col("row").diff() != 0).fill_null(True) | (text_key != text_key.shift())
+    entries = entries.sort("row", "text_key", "tags_key", "post").filter(is_first)
+    row, size = entries["row"].to_numpy(), entries["row"].unique_counts().to_numpy().astype(np.int64)
     # Even steps through the sorted posts take each kind of post in proportion.
-    size = np.bincount(row)
-    is_kept = place_in_run(row) % -(-size // SAMPLE_POSTS)[row] == 0
-    sample = sparse.csr_array((np.ones(is_kept.sum(), np.int32), (row[is_kept], post[is_kept])), shape=chosen.shape)
-    return sample, np.bincount(row, text_key != 0) / size
-
-
-def place_in_run(sorted_groups: Ints) -> Ints:
-    return np.arange(len(sorted_groups)) - np.searchsorted(sorted_groups, sorted_groups)
+    kept = entries.filter(place_in_run(row) % -(-size // SAMPLE_POSTS)[row] == 0)
+    offsets = np.cumulative_sum(np.bincount(kept["row"]), include_initial=True)
+    sample = binary_matrix(kept["post"].to_numpy(), offsets, chosen.shape[1])
+    return sample, np.bincount(row, entries["text_key"] != 0) / size, np.bincount(kept["row"], kept["n_tags"] - 1)

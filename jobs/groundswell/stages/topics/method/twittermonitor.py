@@ -17,12 +17,13 @@ def find_topics(scene: Scene) -> Iterator[Topic]:
     if bursty.is_empty():
         return
     rows = bursty["row"].to_numpy()
-    links = apart_by_window(scene.incidence, scene.settings.span)[rows]
+    carriers = scene.incidence.carriers_of(rows)
+    links = apart_by_window(carriers, bursty["window"].to_numpy(), scene.settings.span)
     _, component = connected_components(sparse.block_array([[None, links], [links.T, None]]), directed=False)
     component = component[: len(rows)]
     # How many of a component's tags each post carries.
     members = sparse.csr_array((np.ones(len(rows), np.int32), (component, np.arange(len(rows)))))
-    carried = members @ scene.incidence.carriers[rows]
+    carried = members @ carriers
     size = np.bincount(component)
     has_all = carried.data == np.repeat(size, np.diff(carried.indptr))
     n_with_all = np.bincount(np.repeat(np.arange(len(size)), np.diff(carried.indptr))[has_all], minlength=len(size))

@@ -3,24 +3,20 @@
 from collections.abc import Callable
 
 import numpy as np
-import polars as pl
 from scipy.sparse import csr_array
 
-from groundswell.stages.voices.method.crowd import Crowd, Floats
-from groundswell.stages.voices.method.relays import addressed
+from groundswell.stages.voices.method.crowd import Columns, Crowd, Floats
 
 DAMPING = 0.85
 MOST_ROUNDS, TOLERANCE = 300, 1e-10
 
 
-def centrality(crowd: Crowd, name: str) -> pl.DataFrame:
+def centrality(crowd: Crowd, name: str) -> Columns:
     """Scores sum to 1."""
-    spoken = addressed(crowd)
-    tails = np.concatenate([crowd.follows.tails, spoken["voice"].to_numpy()])
-    heads = np.concatenate([crowd.follows.heads, spoken["relayed"].to_numpy()])
+    tails, heads = (np.append(crowd.follows[end], crowd.relays[end]) for end in ("voice", "other"))
     links = csr_array((np.ones(len(tails)), (tails, heads)), shape=(len(crowd), len(crowd)))
     links.data[:] = 1
-    return pl.DataFrame({"score": CENTRALITIES[name](links)})
+    return {"score": CENTRALITIES[name](links)}
 
 
 def pagerank(links: csr_array) -> Floats:

@@ -1,13 +1,10 @@
 """MASIR's prominence score (Bizid et al., section 3.4)."""
 
-from concurrent.futures import ThreadPoolExecutor
-
-import numba
 import numpy as np
-import polars as pl
 
+from groundswell.compiling import compiled_allocating
 from groundswell.config.voices import MasirWeights
-from groundswell.stages.voices.method.crowd import Crowd, Floats
+from groundswell.stages.voices.method.crowd import Columns, Crowd, Floats
 from groundswell.stages.voices.method.numbering import Numbers
 
 TERMS = list(MasirWeights.model_fields)
@@ -15,45 +12,40 @@ SOCIAL_TERMS = TERMS[2:]
 MICROSECONDS_A_MINUTE = 60e6
 
 
-def masir(crowd: Crowd, weights: MasirWeights) -> pl.DataFrame:
-    """A row for each author: the six terms, `social` and `score`."""
-
-    def weighted(names: list[str]) -> pl.Expr:
-        return pl.sum_horizontal(pl.col(name) * getattr(weights, name) for name in names)
-
-    return terms(crowd).with_columns(social=weighted(SOCIAL_TERMS), score=weighted(TERMS))
-
-
-def terms(crowd: Crowd) -> pl.DataFrame:
-    delay = crowd.authors.select((pl.col("first_posted_at") - crowd.scene.start).dt.total_microseconds())
-    recency = 1 / (delay.to_series().to_numpy() / MICROSECONDS_A_MINUTE + 1)
-    followers, followees = crowd.follows.tails, crowd.follows.heads
-    values = {"recency": recency, "place": _place(crowd)}
-    with ThreadPoolExecutor(2) as pool:
-        sides = pool.map(_over_edges, (followees, followers), (followers, followees), (recency, recency))
-        totals = {"follower": crowd.n_followers(), "followee": crowd.n_followees()}
-        for (name, n_all), side in zip(totals.items(), sides, strict=True):
-            n_on_topic, their_recency = side.T
-            values[f"{name}_recency"] = their_recency / _log(n_on_topic + 1)
-            values[f"{name}_interest"] = n_on_topic / _log(n_all)
-    return pl.DataFrame(values)
+def masir(crowd: Crowd, weights: MasirWeights) -> Columns:
+    """For each author, the six terms, `social` and `score`."""
+    values = terms(crowd)
+    for total, names in {"social": SOCIAL_TERMS, "score": TERMS}.items():
+        values[total] = sum((values[name] * getattr(weights, name) for name in names), np.zeros(len(crowd)))
+    return values
 
 
-@numba.njit(cache=True, nogil=True)
-def _over_edges(own: Numbers, others: Numbers, recency: Floats) -> Floats:
-    """For each author, how many edges they have, and the summed recency at the other ends."""
-    sums = np.zeros((len(recency), 2))
-    for edge in range(len(own)):
-        sums[own[edge], 0] += 1
-        sums[own[edge], 1] += recency[others[edge]]
+def terms(crowd: Crowd) -> Columns:
+    recency = 1 / ((crowd.authors["at"] - crowd.start) / MICROSECONDS_A_MINUTE + 1)
+    values = {"recency": recency, "place": np.nan_to_num(crowd.share_inside(is_exact=True))}
+    sums = _over_edges(crowd.follows["voice"], crowd.follows["other"], recency).T
+    for name, n_all, (n_on_topic, their_recency) in (
+        ("follower", crowd.n_followers(), sums[1:3]),
+        ("followee", crowd.n_followees(), sums[3:]),
+    ):
+        values[f"{name}_recency"] = their_recency / _log(n_on_topic + 1)
+        values[f"{name}_interest"] = n_on_topic / _log(n_all)
+    return values
+
+
+@compiled_allocating
+def _over_edges(followers: Numbers, followees: Numbers, recency: Floats) -> Floats:
+    """For each author: their recency; how many follow them, and the summed recency of those; the same for followees."""
+    sums = np.zeros((len(recency), 5))
+    for voice in range(len(recency)):
+        sums[voice, 0] = recency[voice]
+    for edge in range(len(followers)):
+        tail, head = followers[edge], followees[edge]
+        sums[head, 1] += 1
+        sums[head, 2] += sums[tail, 0]
+        sums[tail, 3] += 1
+        sums[tail, 4] += sums[head, 0]
     return sums
-
-
-def _place(crowd: Crowd) -> Floats:
-    if crowd.scene.area is None:
-        return np.zeros(len(crowd))
-    is_inside = crowd.scene.area.holds(crowd.located["latitude"], crowd.located["longitude"])
-    return np.nan_to_num(crowd.means(crowd.located["voice"], is_inside))
 
 
 def _log(counts: Floats) -> Floats:

@@ -7,67 +7,62 @@ from datetime import timedelta
 
 import polars as pl
 
-from groundswell.hashing import stable_hash
+from groundswell.stages.voices.method.letters import letters_of
+from groundswell.stages.voices.method.numbering import within
 from groundswell.text.extract import LINK, MENTION
 
 CHARACTERS_READ = 600
 REPOST = r"^\s*(?:RT|MT) @"
+N_SIGNS = 5
 FULL_SENTENCE_LETTERS = 40
+# Shorter texts are alike by chance.
+FEWEST_LETTERS_COPIED = 30
 MOST_POSTS_AN_HOUR = 30
 CLOCK_DRIFT = timedelta(seconds=2)
 
 
-def judged(posts: pl.DataFrame) -> pl.DataFrame:
-    """Of `posts` in time order. A post's row depends only on itself and on earlier posts."""
+def signs(posts: pl.DataFrame) -> pl.DataFrame:
+    """What each post's own text shows."""
     text = pl.concat_str("title", "text", separator=". ", ignore_nulls=True).str.head(CHARACTERS_READ)
-    words, letters = pl.col("words"), pl.col("letters")
-    # Streamed, since each step would otherwise hold another copy of all the texts.
-    signs = (
-        posts.lazy()
-        .select("voice", has_link=pl.col("links").list.len().fill_null(0) > 0, text=text)
-        .with_columns(
-            is_repost=pl.col("text").str.contains(REPOST),
-            words=pl.col("text").str.replace_all(rf"{REPOST}\S*|{LINK}|{MENTION}|#\w+", " "),
-        )
-        .with_columns(letters=words.str.to_lowercase().str.replace_all(r"[\W_]+", ""))
-        .with_columns(wording=stable_hash(letters), n_letters=letters.str.len_bytes())
-        .select("voice", "wording", "n_letters", "is_repost", specificity=_specificity(), template=_template())
-        .collect(engine="streaming")
-    )
-    repeats = ~pl.struct("voice", "template").is_first_distinct()
-    return signs.select(
-        "wording",
-        "n_letters",
-        "specificity",
-        is_original=pl.col("wording").is_first_distinct() & ~pl.col("is_repost"),
-        is_mechanical=repeats | pl.lit(_has_machine_pace(posts)),
+    own = {"has_link": pl.col("links").list.len().fill_null(0) > 0, "is_repost": text.str.contains(REPOST)}
+    words = text.str.replace_all(rf"{REPOST}\S*|{LINK}|{MENTION}|#\w+", " ")
+    rows = posts.lazy().select("crowd", "voice", words=words, **own).collect()
+    return rows.hstack(letters_of(rows["words"])).select(
+        "is_repost",
+        wording=within("crowd", pl.col("wording")),
+        # The same for an author's posts that say the same, perhaps with other numbers.
+        template=within("voice", pl.col("template")),
+        is_long=pl.col("n_bytes") >= FEWEST_LETTERS_COPIED,
+        n_signs=_n_signs(),
     )
 
 
-def _specificity() -> pl.Expr:
-    """The share of five signs of a report."""
+def judged(posts: pl.DataFrame) -> pl.DataFrame:
+    """Of `posts` in time order, with their `signs`. A post's row depends only on itself and on earlier posts."""
+    is_original = posts["wording"].is_first_distinct() & ~posts["is_repost"]
+    is_mechanical = ~posts["template"].is_first_distinct() | _has_machine_pace(posts)
+    return posts.drop("template", "is_repost").with_columns(is_original=is_original, is_mechanical=is_mechanical)
+
+
+def _n_signs() -> pl.Expr:
+    """Of the five signs of a report."""
     words = pl.col("words")
-    return pl.mean_horizontal(
-        pl.col("n_letters") >= FULL_SENTENCE_LETTERS,
-        words.str.contains(r"\d"),
+    return pl.sum_horizontal(
+        pl.col("n_bytes") >= FULL_SENTENCE_LETTERS,
+        pl.col("wording") != pl.col("template"),  # It has a digit.
         words.str.contains(r'[:|]\s|["“„«「：]'),
         pl.col("has_link"),
         ~words.str.contains(r"[!！\p{Extended_Pictographic}]"),
-    )
-
-
-def _template() -> pl.Expr:
-    """The same for posts that say the same, perhaps with other numbers."""
-    return stable_hash(pl.col("letters").str.replace_all(r"\d+", ""))
+    ).cast(pl.UInt8)
 
 
 def _has_machine_pace(posts: pl.DataFrame) -> pl.Series:
     """It comes in a flood, or keeps the beat of its author's last two posts."""
     # Sorting by author once is much quicker than a window for each of a million authors.
-    rows = posts.select("voice", "created_at").with_row_index().sort("voice", "index")
+    rows = posts.select("voice", pl.col("at").cast(pl.Duration("us"))).with_row_index().sort("voice", "index")
 
     def since(n_posts: int) -> pl.Expr:
-        return pl.when(pl.col("voice").diff(n_posts) == 0).then(pl.col("created_at").diff(n_posts))
+        return pl.when(pl.col("voice").diff(n_posts) == 0).then(pl.col("at").diff(n_posts))
 
     floods = since(MOST_POSTS_AN_HOUR) < timedelta(hours=1)
     # Times that are given to the day have a beat too.

@@ -1,43 +1,39 @@
-"""Who passes on whom. A row has a post's `voice`, the author who is `relayed`, and the last `post` that shows it."""
+"""Who passes on whom. A post names a `key`, which is that of an author's handle, of a post, or of a wording."""
 
 import polars as pl
 
-from groundswell.stages.collections.method.classes import parent_rows
-from groundswell.stages.voices.method.crowd import Crowd
-from groundswell.stages.voices.method.numbering import NOBODY
+from groundswell.stages.voices.method.numbering import key_of, within
 
-# Shorter texts are alike by chance.
-FEWEST_LETTERS_COPIED = 30
+POST = ["crowd", "voice", "at"]
 
 
-def first_relays(crowd: Crowd) -> pl.DataFrame:
-    """Each pair of authors once, in order. The crowd's posts have been `judged`."""
-    relays = pl.concat([addressed(crowd), _copied(crowd.posts)])
-    return relays.group_by("voice", "relayed").agg(pl.min("post")).sort("voice", "relayed")
+def mentions(posts: pl.DataFrame) -> pl.DataFrame:
+    return posts.select(*POST, "source", "mentions").explode("mentions").drop_nulls().select(*POST, _handle("mentions"))
 
 
-def addressed(crowd: Crowd) -> pl.DataFrame:
-    """Mentions, which ignore case, and replies."""
-    posts = crowd.posts.with_row_index("post")
-    handles = crowd.authors.select("source", handle=_handle("author"), relayed=pl.int_range(pl.len(), dtype=pl.Int32))
-    named = posts.select("source", "voice", "mentions", "post").explode("mentions").drop_nulls()
-    named = named.with_columns(handle=_handle("mentions")).join(handles, on=["source", "handle"])
-    parents = parent_rows(posts)
-    rows = pl.Series(parents.clip(0), dtype=pl.get_index_type())
-    answered = posts.select("voice", relayed=pl.col("voice").gather(rows), post=pl.max_horizontal("post", rows))
-    return _of_others(pl.concat([named.select("voice", "relayed", "post"), answered.filter(parents != NOBODY)]))
+def replies(posts: pl.DataFrame) -> pl.DataFrame:
+    return posts.select(*POST, "source", "reply_to").drop_nulls().select(*POST, within("crowd", key_of("reply_to")))
 
 
-def _copied(posts: pl.DataFrame) -> pl.DataFrame:
-    long = posts.with_row_index("post").filter(pl.col("n_letters") >= FEWEST_LETTERS_COPIED)
-    firsts = long.filter("is_original").select("wording", relayed="voice")
-    copies = long.filter(~pl.col("is_original")).select("wording", "voice", "post")
-    return _of_others(copies.join(firsts, on="wording").select("voice", "relayed", "post"))
+def first_relays(
+    names: pl.DataFrame, posts: pl.DataFrame, mentioned: pl.DataFrame | None, answered: pl.DataFrame | None
+) -> pl.DataFrame:
+    """Each pair of voices once, in order, with the time from which it shows. Copies count if posts were `judged`."""
+    found = [names.clear().select(*POST, other="voice")]
+    if mentioned is not None and answered is not None:
+        found += [_joined(mentioned, names, _handle("author")), _joined(answered, posts, pl.col("id"))]
+    if "is_original" in posts:
+        copies = posts.select(*POST, key="wording").filter(posts["is_long"] & ~posts["is_original"])
+        found.append(_joined(copies, posts, pl.when("is_original").then("wording")))
+    relays = pl.concat(found).filter(pl.col("voice") != pl.col("other"))
+    return relays.group_by("voice", "other").agg(pl.first("crowd"), pl.min("at")).sort("voice", "other")
+
+
+def _joined(naming: pl.DataFrame, named: pl.DataFrame, key: pl.Expr) -> pl.DataFrame:
+    named = named.select(key=key, other="voice", since="at").filter(pl.col("key").is_in(naming["key"].implode()))
+    return naming.join(named, on="key").select("crowd", "voice", pl.max_horizontal("at", "since"), "other")
 
 
 def _handle(column: str) -> pl.Expr:
-    return pl.col(column).str.to_lowercase().str.strip_prefix("@")
-
-
-def _of_others(relays: pl.DataFrame) -> pl.DataFrame:
-    return relays.filter(pl.col("voice") != pl.col("relayed"))
+    """Mentions ignore case."""
+    return within("crowd", key_of(pl.col(column).str.to_lowercase().str.strip_prefix("@")))
