@@ -17,8 +17,9 @@ def folder(reported):
     return reported.folder.as_uri()
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def served(reported):
+    """Outlives every tab, which may still be loading when its test ends."""
     handler = partial(SimpleHTTPRequestHandler, directory=reported.root)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
