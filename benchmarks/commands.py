@@ -21,6 +21,7 @@ from captured_speed import simulated_crawl
 from entity_index import dumps
 from groundswell import Groundswell
 from groundswell.runtime.engines.spark import LOCAL_CONF
+from groundswell.stages.registry import stage_names
 from harness import WORK, Finished, command, groundswell, load, median_seconds, print_table, require_shared
 from scale import peopled
 
@@ -174,15 +175,33 @@ def task(module: str, call: str, task_id: str = "") -> Finished:
     return command(sys.executable, "-c", f"{imports}; print({call}); {SAYS_SPARK}")
 
 
+def topic_tasks(computed: Finished) -> list[Finished]:
+    run_id = computed.stdout.split()[-1]
+    return [computed, *(task("topics", f"{step}_topics({run_id!r})", step) for step in ("gate", "publish"))]
+
+
+def backfill_tasks() -> list[Finished]:
+    """Of every stage, for all time."""
+    names = stage_names()
+    asked = f"Backfill(dict.fromkeys(PARAMETERS), {names}, set({names}))"
+    topics = topic_tasks(task("backfill", f"{asked}.compute_topics()", "compute"))
+    return [*topics, *(task("backfill", f"{asked}.advance({name!r})", name) for name in names[1:])]
+
+
 def dags(per_hour: int) -> Figures:
     def dag(name: str, *tasks: Finished) -> tuple[str, float]:
         return name, sum(each.seconds for each in tasks)
 
-    for line in ("ingest posts.csv", f"collect dam --query '{QUERY}'", "run", "report", "ingest next.parquet"):
-        groundswell(*shlex.split(line))
-    computed = task("topics", f"compute_hour({HOUR})", "compute")
-    rest = [task("topics", f"{step}_topics({computed.stdout.split()[-1]!r})", step) for step in ("gate", "publish")]
-    yield (hourly := dag("`hourly`", computed, *rest))
+    def n_sessions(tasks: list[Finished]) -> int:
+        return sum("Spark started" in each.stderr for each in tasks)
+
+    groundswell("ingest", "posts.csv")
+    groundswell("collect", "dam", "--query", QUERY)
+    yield dag("`backfill`", *(backfill := backfill_tasks()))
+    yield "`backfill`: Spark sessions", n_sessions(backfill)
+    groundswell("report")
+    groundswell("ingest", "next.parquet")
+    yield (hourly := dag("`hourly`", *topic_tasks(task("topics", f"compute_hour({HOUR})", "compute"))))
     yield "A bare Spark start, with no job", (spark := command(sys.executable, "-c", BARE_SPARK).seconds)
     yield "`hourly`, as a multiple of that start", hourly[1] / spark
     yield dag("`events`", *(task("events", f"follow_topics({name!r})", name) for name in ("stories", "events")))
@@ -193,7 +212,7 @@ def dags(per_hour: int) -> Figures:
         night = [ranked, task("nightly", f"export_night({CUTOFF})", "export")]
         night.append(task("nightly", f"advance('profiles', {ranked.stdout.split()[-1]!r})", "profiles"))
         yield dag(name, *night)
-        yield f"{name}: Spark sessions", sum("Spark started" in each.stderr for each in night)
+        yield f"{name}: Spark sessions", n_sessions(night)
     watching = [task("monitoring", step) for step in ("send_alerts()", "save_metrics()")]
     yield dag("`report`", *watching, task("report", "refresh_report()", "report"))
     yield dag("`maintenance`", task("maintenance", "maintain_lake()"))
