@@ -1,4 +1,4 @@
-"""Computes a whole range, with one Spark session for each stage. With no range, it computes all that is pending."""
+"""Computes a whole range, with at most one Spark session for each task. With no range, all that is pending."""
 
 from typing import TYPE_CHECKING, Any
 

@@ -272,6 +272,18 @@ def backfill(**asked):
         run.advance("events")
 
 
+@pytest.mark.parametrize(("limit", "wanted"), [(6, {"local"}), (5, {"spark"})])
+def test_a_backfill_starts_spark_only_over_the_limit_or_to_repair(scheduled_trial, tmp_path, engines_of, limit, wanted):
+    config_for(scheduled_trial, tmp_path, f"schedule.local_up_to = {limit}")
+    scheduled_trial.add([post(n, 1.5, text=f"word{n} flood river", tags=["flood", "river"]) for n in range(6)])
+    plain, forced = (Backfill(dict.fromkeys(PARAMETERS) | {"force": own}, ["stories"], set()) for own in (False, True))
+    assert [engines_of(run.advance, "stories") for run in (plain, plain, forced)] == [wanted, set(), wanted]
+    (file,) = (scheduled_trial.lake.root / "tables/stories").rglob("*.parquet")
+    file.write_bytes(b"spoilt")
+    assert engines_of(plain.advance, "stories") == {"spark"}
+    assert scheduled_trial.table("stories").height == 6
+
+
 def test_a_backfill_forces_only_the_stages_and_range_named_and_replaces_everything(scheduled_trial, tmp_path):
     def recomputed(**asked):
         before = set(scheduled_trial.table("ledger")["run_id"])

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 
 import polars as pl
@@ -93,8 +94,12 @@ def run(
     mapping: Mapping[str, str] | None = None,
     engine_name: str = "local",
     say: Callable[[str], object] = print,
+    choose_engine: Callable[[str, Stream, Period], Engine] | None = None,
 ) -> Outcome:
-    """Ingests `files` and advances the stages, telling `say` what each step did."""
+    """Ingests `files` and advances the stages, telling `say` what each step did.
+
+    `choose_engine` is asked when a stage's turn comes. Stages that run side by side are local only if all may be.
+    """
     engine = open_engine(engine_name, request.settings)
     if files:
         from groundswell.ingest import ingest
@@ -107,6 +112,9 @@ def run(
     stream, windows = request.stream(), None
     refused = request.refused(stream)
     for names in _in_steps([name for name in request.stages(stream) if name not in refused], stream):
+        if choose_engine:
+            asked = [(name, request.for_stage(name, stream), request.period_of(name, stream)) for name in names]
+            engine = min(starmap(choose_engine, asked), key=lambda chosen: chosen.is_local)
         for result in side_by_side([partial(request.run_stage, name, stream) for name in names], engine):
             windows = result.rows if names == [FIRST] else windows
             say(result.summary)

@@ -21,14 +21,20 @@ log = logging.getLogger(__name__)
 
 
 def run_stages(request: pipeline.Request) -> list[str]:
-    """On the scheduled engine, whatever their size. Returns what each did."""
+    """Returns what each did."""
     said: list[str] = []
 
     def say(summary: str) -> None:
         log.info("%s", summary)
         said.append(summary)
 
-    pipeline.run(request, engine_name=request.settings.schedule.engine, say=say)
+    def choose_engine(name: str, stream: Stream, period: Period) -> Engine:
+        # A plan may read a lost file, so the size of a repair is not known.
+        if any(stage(name).losses(stream)):
+            return open_engine(stream.settings.schedule.engine, stream.settings)
+        return engine_for_pending(name, stream, period)
+
+    pipeline.run(request, say=say, choose_engine=choose_engine)
     return said
 
 
