@@ -34,6 +34,12 @@ def test_a_failure_comes_after_what_the_other_job_has_to_say(jobs):
         next(outcomes)
 
 
+def test_no_failure_is_hidden_by_another(caplog):
+    with pytest.raises(ZeroDivisionError):
+        list(side_by_side([lambda _: 1 / 0, failing], LocalEngine(2)))
+    assert caplog.messages == ["stopped"]
+
+
 def test_ctrl_c_stops_the_other_job_and_waits_for_it_to_clean_up():
     has_begun, has_ended = threading.Event(), threading.Event()
 

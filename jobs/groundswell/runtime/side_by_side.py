@@ -1,5 +1,6 @@
 """Runs stages that do not need each other at the same time. Each has serial work, which would leave cores idle."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
@@ -8,11 +9,13 @@ from functools import partial
 from threading import Event
 from typing import TypeVar
 
+from groundswell.errors import GroundswellError
 from groundswell.lake.store import stop_signal
 from groundswell.runtime.engines import Engine
 from groundswell.runtime.engines.base import Outcome, Task
 
 Done = TypeVar("Done")
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -43,7 +46,7 @@ class _Stoppable:
 
 
 def side_by_side(jobs: Sequence[Callable[[Engine], Done]], engine: Engine) -> Iterator[Done]:
-    """What each gave, in order. If one fails, the others finish, and then the first failure is raised."""
+    """What each gave, in order. If any fails, the others finish. Then one failure is raised, and the rest logged."""
     stoppable, last = _Stoppable(engine, engine.is_local, Event()), Future[Done]()
     with ThreadPoolExecutor(len(jobs)) as pool:
         try:
@@ -55,5 +58,9 @@ def side_by_side(jobs: Sequence[Callable[[Engine], Done]], engine: Engine) -> It
             wait(others)
         finally:
             stoppable.stop.set()
-    for job in sorted([*others, last], key=lambda job: job.exception() is not None):
-        yield job.result()
+    failures = [failure for job in [*others, last] if (failure := job.exception())]
+    yield from (job.result() for job in [*others, last] if not job.exception())
+    for failure in failures[1:]:
+        log.error("%s", failure, exc_info=None if isinstance(failure, GroundswellError) else failure)
+    if failures:
+        raise failures[0]
