@@ -25,7 +25,7 @@ OTHER_ENGINES = ("pyspark", "sqlalchemy")
 class Host:
     def __init__(self) -> None:
         self.is_beside = False
-        """For a process that is Groundswell's alone. A user's program may have declared expectations of its own."""
+        """For a command or a task. A user's program may go on to use the library itself."""
         # Great Expectations keeps its context, and the batch being validated, in globals.
         self._in_use = threading.Lock()
         self._starting = threading.Lock()
@@ -33,10 +33,10 @@ class Host:
 
     def warm_up(self) -> None:
         """Starts the import now, so that it overlaps the work whose result will be gated."""
-        if self.is_beside:
-            self._started()
-        else:
+        if self._is_here:
             threading.Thread(target=self.load_here, name="gate-warm-up").start()
+        else:
+            self._started()
 
     def load_here(self) -> None:
         with self._in_use:
@@ -44,7 +44,7 @@ class Host:
 
     def call(self, function: Callable[..., Result], *arguments: object) -> Result:
         with self._in_use:
-            if not self.is_beside:
+            if self._is_here:
                 return function(*arguments)
             process = self._started()
             assert process.stdin
@@ -62,6 +62,11 @@ class Host:
         if answer[1]:
             raise RuntimeError(f"Great Expectations failed:\n{answer[1]}")
         return answer[0]
+
+    @property
+    def _is_here(self) -> bool:
+        """A plugin that has imported the library may have declared expectations, which no other process knows."""
+        return not self.is_beside or "great_expectations" in sys.modules
 
     def _started(self) -> subprocess.Popen[bytes]:
         with self._starting:
