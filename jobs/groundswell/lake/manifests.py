@@ -82,15 +82,22 @@ def checksum_of(path: LakePath) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:DIGITS]
 
 
-def checksums_of(lake: Lake, name: str, versions: Mapping[LakePath, str]) -> dict[LakePath, str]:
-    """Each version of a file is read once. A file that its stage has just removed is left out."""
+def checksums_of(
+    lake: Lake, name: str, versions: Mapping[LakePath, str], published: Mapping[LakePath, Entry]
+) -> dict[LakePath, str]:
+    """A file that is as it was `published` is not read. Any other version, as in a copied lake, is read once.
+
+    A file that its stage has just removed is left out.
+    """
 
     def if_there(path: LakePath) -> str:
         with suppress(FileNotFoundError):
             return checksum_of(path)
         return ""
 
-    return {path: checksum for path, checksum in measured_once(lake, name, versions, if_there).items() if checksum}
+    touched = {path: own for path, own in versions.items() if published.get(path, {}).get("version") != own}
+    read = measured_once(lake, name, touched, if_there) if touched else {}
+    return {path: own for path in versions if (own := read[path] if path in read else published[path]["checksum"])}
 
 
 def versions_of_files(files: Iterable[LakePath]) -> dict[LakePath, str]:

@@ -76,7 +76,12 @@ def read_results(table: str, files: Sequence[LakePath]) -> pl.DataFrame:
         return pl.concat([terms.empty(), pl.scan_parquet([path.read_bytes() for path in files]).collect()])
     # A user's table may have a column `file`, and its older files may have columns that it has since dropped.
     rows = read_together(files, [name for name in terms.columns if name != "date"], place="_file")
-    return rows.with_columns(date=pl.Series(map(day_of, files)).gather(rows["_file"]))[list(terms.columns)]
+    return dated(rows, files)[list(terms.columns)]
+
+
+def dated(rows: pl.DataFrame, files: Sequence[LakePath]) -> pl.DataFrame:
+    """Gives each row the `date` of its `_file`'s folder."""
+    return rows.with_columns(date=pl.Series(map(day_of, files)).gather(rows["_file"]))
 
 
 def write_slice(rows: Rows, path: LakePath, *, is_durable: bool = True) -> None:

@@ -116,18 +116,9 @@ class Inputs:
         if contract(table).storage == "store":
             return path.name
         if table not in self._checksums:
-            self._checksums[table] = self._checksums_of(table)
+            versions = versions_of_files(self._all_files(table))
+            self._checksums[table] = checksums_of(self.lake, f"report-{table}", versions, self._published)
         return f"{path.parent.name}/{path.name} {self._checksums[table].get(path)}"
-
-    def _checksums_of(self, table: str) -> dict[LakePath, str]:
-        """A file that is as its stage published it is not read."""
-        known, touched = {}, {}
-        for path, version in versions_of_files(self._all_files(table)).items():
-            if (entry := self._published.get(path)) and entry["version"] == version:
-                known[path] = entry["checksum"]
-            else:
-                touched[path] = version
-        return known | (checksums_of(self.lake, f"report-{table}", touched) if touched else {})
 
     @cached_property
     def _published(self) -> dict[LakePath, Entry]:

@@ -40,10 +40,7 @@ class Findings:
 def inspect(manifest: Manifest, files: Iterable[LakePath]) -> Findings:
     versions = versions_of_files(files)
     known, unlisted, losses = manifest.read(), {}, []
-    # A copied lake has other times, and is read once.
-    touched = {path: own for path, own in versions.items() if path not in known or known[path]["version"] != own}
-    checksums = checksums_of(manifest.lake, f"{manifest.stage}-files", touched) if touched else {}
-    for path, checksum in checksums.items():
+    for path, checksum in checksums_of(manifest.lake, f"{manifest.stage}-files", versions, known).items():
         with suppress(FileNotFoundError):
             entry = known.get(path) or manifest.entry(path, checksum)
             if checksum != entry["checksum"] or (path not in known and entry["table_name"] and not _is_parquet(path)):

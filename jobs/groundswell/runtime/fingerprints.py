@@ -17,7 +17,7 @@ from groundswell.paths import LakePath
 
 def of_files(lake: Lake, table: str) -> dict[LakePath, str]:
     """Oldest first. A file whose size and time are as before is not read again."""
-    return checksums_of(lake, table, versions_of_files(ResultTable(lake, table).files()))
+    return checksums_of(lake, table, versions_of_files(ResultTable(lake, table).files()), {})
 
 
 def by_day(lake: Lake, table: str) -> dict[date, list[str]]:

@@ -17,7 +17,7 @@ from groundswell.lake.gates import Evidence, check
 from groundswell.lake.layout import day_of
 from groundswell.lake.ledger import Ledger
 from groundswell.lake.manifests import Manifest, checksum_of
-from groundswell.lake.results import read_together
+from groundswell.lake.results import dated, read_together
 from groundswell.lake.runs import Run
 from groundswell.lake.streams import Stream
 from groundswell.paths import LakePath
@@ -70,7 +70,7 @@ class Computed:
         for drafts in packed(sizes, sizes.__getitem__, BYTES_A_READ):
             rows = read_together(drafts, place="_file")
             if terms.is_dated_by_folder:
-                rows = rows.with_columns(date=pl.Series(day_of(targets[own]) for own in drafts).gather(rows["_file"]))
+                rows = dated(rows, [targets[draft] for draft in drafts])
             yield from terms.conform(rows).hstack([rows["_file"]]).partition_by("_file", include_key=False)
 
     def entries(self, stage: str, rows: pl.DataFrame | None) -> pl.DataFrame:
