@@ -6,7 +6,7 @@ from groundswell.validator_host import host
 # Each task has a process of its own, and imports this before anything heavy.
 collect_seldom()
 GATED: tuple[str, ...] = ("poll", "expand_collections", "follow_authors", "gate", "stories", "events")
-GATED += ("seeds", "export", "profiles", "report")
+GATED += ("collections", "voices", "seeds", "export", "profiles", "report")
 
 
 def begin_task(task_id: str) -> None:
