@@ -89,6 +89,7 @@ STEPS = [
     ("undo", "ingests()"),
     ("undo last", "undo('last')"),
     ("entities wiki/page.sql.gz wiki/redirect.sql.gz", "entities('wiki/page.sql.gz', 'wiki/redirect.sql.gz')"),
+    ("demo --lake demo", ""),
 ]
 FETCHING_STEPS = [
     ("crawl --source it", "crawl('it')"),
