@@ -284,6 +284,28 @@ def test_a_backfill_starts_spark_only_over_the_limit_or_to_repair(scheduled_tria
     assert scheduled_trial.table("stories").height == 6
 
 
+def test_a_small_change_goes_to_spark_if_much_is_read_for_it(scheduled_trial, tmp_path, engines_of):
+    def engines(name, **asked):
+        return engines_of(Backfill(dict.fromkeys(PARAMETERS) | asked, [name], set()).advance, name)
+
+    def flooding(numbers, hour):
+        return [post(n, hour, text="flood river", author=f"u{n}") for n in numbers]
+
+    config_for(scheduled_trial, tmp_path, "schedule.local_up_to = 20")
+    scheduled_trial.add([*flooding(range(30), 1.5), *flooding([30], 2.5), *flooding([31], 73.5)])
+    open_by_hand(scheduled_trial.lake, "flood", "flood")
+    engines("voices")
+    scheduled_trial.add(flooding([32], 74.5))
+    assert engines("stories") == {"local"}
+    engines("events")
+    assert [engines("collections"), engines("voices")] == [{"spark"}, {"spark"}]
+    # No checkpoint lies between the busy hour and this one.
+    assert engines("stories", force=True, **{"from": at(2).isoformat()}) == {"spark"}
+    for name in ("stories", "events"):
+        engines(name, publish_as="tried")
+    assert engines("collections", publish_as="tried") == {"spark"}
+
+
 def test_a_backfill_forces_only_the_stages_and_range_named_and_replaces_everything(scheduled_trial, tmp_path):
     def recomputed(**asked):
         before = set(scheduled_trial.table("ledger")["run_id"])

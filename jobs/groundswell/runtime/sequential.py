@@ -36,6 +36,7 @@ class Plan:
     starts_anew: bool
     """Whether nothing in the ledger can be kept."""
     period: Period
+    checkpoints: Checkpoints
 
     def between(self, first: int) -> pl.DataFrame:
         return self.windows.filter(pl.col("window").is_between(first, self.last))
@@ -101,7 +102,7 @@ def plan_replay(
     first, last = due["window"][0] if due.height else None, reached[-1] if len(reached) else 0
     if seal and first is not None:
         checkpoints.restore(grid.first_from(seal.before), seal.state_file(stream.lake, stage), before=first)
-    return Plan(stream, timeline, basis, windows.drop("was", "had"), first, last, starts_anew, period)
+    return Plan(stream, timeline, basis, windows.drop("was", "had"), first, last, starts_anew, period, checkpoints)
 
 
 def _without_strays(inputs: pl.DataFrame, grid: Grid) -> pl.DataFrame:
@@ -125,6 +126,12 @@ class SequentialStage(SerialStage[Plan]):
         windows = plan.between(plan.first)
         start, end = windows["window_start"][0], windows["window_start"][-1] + plan.timeline.grid.stride
         return [Work(start, end, int(windows["n_posts"].sum()), windows["reason"][0])]
+
+    def n_rows_read(self, plan: Plan) -> float:
+        if plan.first is None:
+            return 0
+        start = plan.checkpoints.latest(plan.first)
+        return int(plan.between(plan.windows["window"][0] if start is None else start)["n_posts"].sum())
 
     def files(self, stream: Stream) -> list[LakePath]:
         sealed = seal_folder(stream.lake).glob(f"*.{self.name}")

@@ -85,6 +85,10 @@ class Stage(ABC, Generic[Plan, Staged]):
     @abstractmethod
     def work(self, plan: Plan) -> list[Work]: ...
 
+    def n_rows_read(self, plan: Plan) -> float:
+        """For a stage that reads more than the days of its `work`. A DAG's task chooses its engine by this too."""
+        return 0
+
     def is_due(self, plan: Plan) -> bool:
         return bool(self.work(plan))
 

@@ -49,11 +49,14 @@ def repair(stream: Stream, names: Sequence[str]) -> list[str]:
 
 
 def engine_for_pending(name: str, stream: Stream, period: Period) -> Engine:
-    has_choice = stream.settings.schedule.engine != "local"
-    return engine_for(_n_rows(name, stream, stage(name).pending(stream, period)) if has_choice else 0, stream.settings)
+    if stream.settings.schedule.engine == "local":
+        return engine_for(0, stream.settings)
+    own = stage(name)
+    plan = own.plan(stream, period)
+    return engine_for(max(_n_rows(name, stream, own.work(plan)), own.n_rows_read(plan)), stream.settings)
 
 
-def engine_for(n_rows: int, settings: Settings) -> Engine:
+def engine_for(n_rows: float, settings: Settings) -> Engine:
     """A worker is done with little work before a Spark session has started."""
     return open_engine(settings.schedule.engine if n_rows > settings.schedule.local_up_to else "local", settings)
 

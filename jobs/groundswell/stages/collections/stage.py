@@ -1,5 +1,6 @@
 """Opens and closes collections, and publishes their members and candidates. It fetches nothing."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -61,6 +62,12 @@ class Collections(SerialStage[Plan]):
             reason = FORCED if plan.stream.forced else changed if each.made.lists else NEW
             work.append(Work(midnight(days[0]), midnight(days[-1] + DAY), None, f"{each.name}: {reason}"))
         return work or plan.records.unsettled(set())
+
+    def n_rows_read(self, plan: Plan) -> float:
+        """A list is made from all of a collection's days. What a trial inherits is not known until it runs."""
+        if plan.stream.posts_lake != plan.stream.lake:
+            return math.inf
+        return sum(day.n_posts for each in plan.stale for day in each.made.days.values())
 
     def describe_idle(self, plan: Plan) -> str:
         if plan.collections:

@@ -14,7 +14,7 @@ from groundswell.progress import progress
 from groundswell.runtime.engines import Engine
 from groundswell.runtime.records import CHANGED
 from groundswell.runtime.sequential import Plan
-from groundswell.stages.events.checkpoints import boundaries, checkpoints_of, tracked_posts
+from groundswell.stages.events.checkpoints import boundaries, tracked_posts
 from groundswell.stages.events.method.state import State, Subject
 from groundswell.stages.events.method.tracker import Tracker
 from groundswell.stages.events.method.words import POSTS
@@ -35,7 +35,7 @@ class Replay:
 
     def __post_init__(self) -> None:
         self.stream, self.grid = self.plan.stream, self.plan.timeline.grid
-        self._stored = checkpoints_of(self.stream.lake)
+        self._stored = self.plan.checkpoints
         # No bytes are the state of a stream that has just begun.
         packed = b"" if self.start is None else self._stored.file(self.start).read_bytes()
         self.tracker = Tracker(self.grid, self.stream.settings.events, unpack(packed, State) if packed else State())
@@ -121,8 +121,7 @@ class Replay:
 
 def state_before(plan: Plan, window: int, engine: Engine) -> bytes:
     """For a seal. Nothing is published."""
-    lake = plan.stream.lake
     earlier = replace(plan, windows=plan.windows.filter(pl.col("window") < window), starts_anew=True)
-    with lake.staging(is_local=engine.is_local) as folder:
-        (replay := Replay(earlier, checkpoints_of(lake).latest(window), folder)).run(engine)
+    with plan.stream.lake.staging(is_local=engine.is_local) as folder:
+        (replay := Replay(earlier, plan.checkpoints.latest(window), folder)).run(engine)
     return pack(replay.tracker.snapshot())

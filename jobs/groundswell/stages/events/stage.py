@@ -73,9 +73,9 @@ class Events(SequentialStage):
         from groundswell.stages.events.replay import Replay
         from groundswell.stages.events.tables import revised_tables
 
-        stream, seal, start = plan.stream, read_seal(plan.stream.lake), None
+        seal, start = read_seal(plan.stream.lake), None
         if plan.first is not None and (plan.first > plan.windows["window"][0] or (seal and seal.has_events)):
-            start = checkpoints_of(stream.lake).latest(plan.first)
+            start = plan.checkpoints.latest(plan.first)
         (replay := Replay(plan, start, folder)).run(engine)
         if replay.stop is None and replay.windows.height:
             replay.tracker.end_before(replay.windows["window"][-1] + 1)

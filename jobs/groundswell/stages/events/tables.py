@@ -13,7 +13,7 @@ from groundswell.lake.results import ResultTable, draft_writer, read_results
 from groundswell.lake.seal import read_seal
 from groundswell.runtime.engines import Engine
 from groundswell.runtime.publishing import Computed, Move
-from groundswell.stages.events.checkpoints import boundaries, checkpoints_of, spare_aliases, tracked_posts
+from groundswell.stages.events.checkpoints import boundaries, spare_aliases, tracked_posts
 from groundswell.stages.events.history import history
 from groundswell.stages.events.members import revised_members
 from groundswell.stages.events.replay import Replay
@@ -76,7 +76,7 @@ def _reach(replay: Replay) -> tuple[Period, Period]:
 
 def _checkpoints(replay: Replay) -> list[Move]:
     """The one that it started from is needed again after a crash."""
-    checkpoints, windows = checkpoints_of(replay.stream.lake), replay.plan.windows["window"]
+    checkpoints, windows = replay.plan.checkpoints, replay.plan.windows["window"]
     kept = set() if replay.start is None else set(checkpoints.up_to(replay.start))
     if replay.stop is not None:
         kept |= {window for window in checkpoints.up_to(windows[-1] + 1) if window > replay.stop}

@@ -18,7 +18,6 @@ from groundswell.runtime.sequential import Plan
 from groundswell.runtime.spilling import spill
 from groundswell.stages.stories.checkpoints import State, worth_keeping
 from groundswell.stages.stories.method.documents import telling_words
-from groundswell.stages.stories.plan import checkpoints_of
 from groundswell.stages.stories.reference import load_reference
 from groundswell.stages.stories.rows import Judged, Part, current_tables, make_rows, remember
 from groundswell.stages.stories.tasks import Prepared, in_background, prepare, search_partitions
@@ -47,9 +46,8 @@ def compute(plan: Plan, first: int, engine: Engine, folder: LakePath) -> Detecte
         from groundswell.text.models import model_files
 
         model_files(settings.embedding_model)
-    checkpoints = checkpoints_of(plan.stream.lake, plan.basis)
-    usable = checkpoints.up_to(first)
-    state = State.load(checkpoints.file(usable[-1]), settings) if usable else State.fresh(settings)
+    usable = plan.checkpoints.up_to(first)
+    state = State.load(plan.checkpoints.file(usable[-1]), settings) if usable else State.fresh(settings)
     found = Detected(plan.between(usable[-1] if usable else plan.windows["window"][0]), not usable, set(usable))
     if (busy := found.windows.filter(pl.col("n_posts") > 0)).height:
         replay = _Replay(plan, busy, state, engine, folder)

@@ -16,7 +16,7 @@ from groundswell.runtime.publishing import Move
 from groundswell.runtime.sequential import Plan
 from groundswell.runtime.slice_updates import SliceUpdate, write_drafts
 from groundswell.stages.stories.compute import Detected
-from groundswell.stages.stories.plan import STAGE, checkpoints_of
+from groundswell.stages.stories.plan import STAGE
 
 
 def drafted(plan: Plan, found: Detected, engine: Engine, folder: LakePath) -> list[Move]:
@@ -28,7 +28,7 @@ def drafted(plan: Plan, found: Detected, engine: Engine, folder: LakePath) -> li
         if rows.height:
             write_draft(rows, folder / table)
         moves.append(Move.of(lake.folder("tables", table) / "current.parquet", folder / table))
-    return moves + checkpoints_of(lake, plan.basis).replaced(found.kept_checkpoints, found.new_checkpoints)
+    return moves + plan.checkpoints.replaced(found.kept_checkpoints, found.new_checkpoints)
 
 
 def drop_deleted(plan: Plan) -> None:

@@ -10,8 +10,8 @@ from groundswell.lake.forgotten import ASKED, Forgotten
 from groundswell.lake.layout import day_of
 from groundswell.lake.streams import Stream
 from groundswell.runtime import fingerprints
-from groundswell.runtime.batches import PART_ROWS, PackedPartition, batch_numbers
-from groundswell.runtime.partitions import Output, PartitionedStage
+from groundswell.runtime.batches import PART_ROWS, PackedPartition, batch_numbers, n_rows_in
+from groundswell.runtime.partitions import Output, PartitionedStage, Plan
 from groundswell.spooling import packed
 from groundswell.stages.voices.inputs import Inputs, crowds_of, inputs_of, located_by_day
 from groundswell.text.counts import counted
@@ -52,6 +52,9 @@ class Voices(PartitionedStage[Day]):
                 if row["state"] == "open":
                     inputs["follows"] = follows
                 yield Day(day, name, inputs, numbers[name], own)
+
+    def n_rows_read(self, plan: Plan[Day]) -> float:
+        return sum(map(n_rows_in, {path for each, _ in plan.stale for path in each.sources.member_files}))
 
     def outputs(self, stream: Stream, batch: Sequence[Day]) -> Iterator[Output]:
         """The collections and their days share one reading of the posts and of the follower graph."""
