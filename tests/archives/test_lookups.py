@@ -18,6 +18,7 @@ from support.archives import gzipped
 from support.crawls import record, redirect
 from support.exporting import POST, START, page
 from support.loopback import Loopback, Reply
+from support.ports import free_port
 
 TOOLS = Path(__file__).parents[2] / ".venv-tools/bin"
 A, B, C, D = map(page, "abcd")
@@ -57,8 +58,7 @@ def pywb(tmp_path_factory):
         redirect(page("astray"), page("nowhere"), at=START + DAY),
     ]
     (home / "crawl.warc.gz").write_bytes(gzipped(records))
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     script = (
         "from pywb.apps.cli import wayback\n"
         "from pywb.manager.manager import main\n"

@@ -47,7 +47,7 @@ def test_jetstream_filters_by_account_and_is_asked_how_far_it_has_come(server, m
             if not dids:
                 return
 
-    monkeypatch.setattr(loop, "SEEKING_SECONDS", 0.3)
+    monkeypatch.setattr(loop, "SEEKING_SECONDS", 1.5)
     for author in ["ada", *["stranger"] * 4, "ada", *["stranger"] * 4]:
         server.publish(author=author)
     server.on(server.path, lambda seen: Messages([], talk=partial(replay, int(seen.query["cursor"]))))
@@ -80,11 +80,12 @@ def test_a_handle_is_not_taken_for_a_did(server):
 
 @pytest.mark.parametrize("then", ["wait", "close"])
 def test_a_stream_that_says_nothing_is_not_taken_to_be_caught_up(server, then, monkeypatch):
-    monkeypatch.setattr(loop, "SEEKING_SECONDS", 0.01)
     server.publish(3)
     server.on(server.path, Messages([], then), server.answer)
     settings = with_options(server, lookback="1h")
-    poll(settings)
+    with monkeypatch.context() as impatient:
+        impatient.setattr(loop, "SEEKING_SECONDS", 0.01)
+        poll(settings)
     assert status(settings).select("state", "lag_minutes").row(0) == ("silent", 60)
     assert (poll(settings)["n_added"], status(settings)["state"].item()) == (3, "ok")
 

@@ -1,4 +1,5 @@
 import asyncio
+import time
 
 import pytest
 
@@ -46,9 +47,10 @@ def test_a_delay_is_for_the_agents_just_above_it():
 
 def test_robots_is_read_once_and_its_delay_kept(with_client, server):
     server.on("/robots.txt", Reply("User-agent: *\nCrawl-delay: 0.2"))
+    began = time.monotonic()
     with_client(lambda client: asyncio.gather(*(client.fetch(Request(server.url("/"), kind="page")) for _ in range(3))))
     assert [seen.path for seen in server.seen] == ["/robots.txt", "/", "/", "/"]
-    assert server.seen[-1].at - server.seen[0].at > 0.45
+    assert server.seen[-1].at - began >= 0.6
 
 
 def test_every_hop_is_checked_but_an_api_is_exempt(fetch, server, other):

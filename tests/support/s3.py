@@ -10,7 +10,6 @@ import os
 import re
 import secrets
 import shutil
-import socket
 import subprocess
 import tempfile
 import time
@@ -21,6 +20,8 @@ from pathlib import Path
 from uuid import uuid4
 
 import pytest
+
+from support.ports import free_port
 
 PROGRAMS = ("monmaptool", "ceph", "ceph-authtool", "ceph-mon", "ceph-osd", "radosgw", "radosgw-admin")
 BUCKET = "lakes"
@@ -68,7 +69,7 @@ rgw dynamic resharding = false
 class S3Server:
     def __init__(self, folder):
         self._folder, self._daemons, self._gateway = folder, [], None
-        self.port, self.access_key, self.secret_key = _free_port(), secrets.token_hex(10), secrets.token_hex(20)
+        self.port, self.access_key, self.secret_key = free_port(), secrets.token_hex(10), secrets.token_hex(20)
 
     @property
     def environment(self):
@@ -136,7 +137,7 @@ class S3Server:
         return log
 
     def _create(self):
-        folder, fsid, monitor_port = self._folder, str(uuid4()), _free_port()
+        folder, fsid, monitor_port = self._folder, str(uuid4()), free_port()
         config = CONFIG.format(folder=folder, fsid=fsid, monitor_port=monitor_port, port=self.port)
         (folder / "ceph.conf").write_text(config)
         rights = [word for daemon in ("mon", "osd") for word in ("--cap", daemon, "allow *")]
@@ -182,11 +183,6 @@ class S3Server:
             return connection.getresponse().status
         finally:
             connection.close()
-
-
-def _free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 @contextmanager

@@ -37,6 +37,13 @@ LATE = [
 DELETION = {"delete": {"status": {"id": 1, "id_str": "1", "user_id": 1, "user_id_str": "1"}}}
 
 
+class FirstDayOnly:
+    """Worked out anew for each command, since midnight may pass between two."""
+
+    def __str__(self):
+        return f"maintain.keep_posts_for={(datetime.now(UTC) - at(24)).days}d"
+
+
 def commands_in(folder):
     """Writes the input files, and gives each step's command, in order."""
     for name, posts in {"first": FIRST, "late": LATE}.items():
@@ -44,7 +51,6 @@ def commands_in(folder):
         lines = [json.dumps(row, default=str) for row in [*rows, {"id": name, "created_at": "never", "text": "?"}]]
         (folder / f"{name}.jsonl").write_text("\n".join(lines))
     (folder / "deleted.jsonl").write_text(json.dumps(DELETION))
-    first_day_only = f"maintain.keep_posts_for={(datetime.now(UTC) - at(24)).days}d"
     return {
         "first ingest": ["ingest", folder / "first.jsonl"],
         "first run": ["run"],
@@ -52,7 +58,7 @@ def commands_in(folder):
         "ingest of edits and a deletion": ["ingest", folder / "late.jsonl", folder / "deleted.jsonl"],
         "run after late posts": ["run"],
         "next export": ["export", "--night", "2020-01-09"],
-        "maintain": ["maintain", "--now", "--set", first_day_only],
+        "maintain": ["maintain", "--now", "--set", FirstDayOnly()],
     }
 
 
