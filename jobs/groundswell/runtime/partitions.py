@@ -141,7 +141,7 @@ class PartitionedStage(SerialStage[Plan[Own]]):
             changes[each.key], n_rows[each.name] = {**common, **each.inputs, **counts}, proofs[self.tables[0]].n_rows
             for table in self.tables:
                 moves.append(
-                    Move(ResultTable(stream.lake, table).partition(*each.key), draft_file(folder, table, each))
+                    Move(ResultTable(stream.lake, table).partition(*each.key), draft_file(folder, table, *each.key))
                 )
         rows, meanwhile = plan.records.revised(changes, common["settings"])
         summary = f"the gate passed; {self.describe(n_rows)}" if done else "removed what is no longer wanted."
@@ -170,7 +170,7 @@ class PartitionedStage(SerialStage[Plan[Own]]):
         def drafted(each: Own, given: Output) -> Drafted:
             output = {table: contract(table).conform(given[table]) for table in self.tables}
             for table, rows in output.items():
-                write_draft(rows, draft_file(folder, table, each))
+                write_draft(rows, draft_file(folder, table, *each.key))
             return {table: evidence(table, rows) for table, rows in output.items()}, self.counts(output)
 
         with draft_writer() as write_draft:
@@ -189,5 +189,5 @@ def _reason(record: Record | None, inputs: Mapping[str, str]) -> str | None:
     return next((f"{name} changed" for name, fingerprint in inputs.items() if record.get(name) != fingerprint), None)
 
 
-def draft_file(folder: LakePath, table: str, partition: Partition) -> LakePath:
-    return folder / f"{table}-{partition.day}-{partition.name}.parquet"
+def draft_file(folder: LakePath, table: str, day: date, name: str) -> LakePath:
+    return folder / f"{table}-{day}-{name}.parquet"

@@ -21,6 +21,7 @@ from groundswell.runtime.stage import Result, Work, work_of_losses
 from groundswell.stages.registry import FIRST, stage, stage_names
 from groundswell.times import ALL_TIME, EPOCH, Period
 
+ChooseEngine = Callable[[str, Stream, Period], Engine]
 UTC_TIME = pl.Datetime("us", "UTC")
 WORK = pl.Schema(
     {"stage": pl.String(), "start": UTC_TIME, "end": UTC_TIME, "n_posts": pl.Int64(), "reason": pl.String()}
@@ -94,7 +95,7 @@ def run(
     mapping: Mapping[str, str] | None = None,
     engine_name: str = "local",
     say: Callable[[str], object] = print,
-    choose_engine: Callable[[str, Stream, Period], Engine] | None = None,
+    choose_engine: ChooseEngine | None = None,
 ) -> Outcome:
     """Ingests `files` and advances the stages, telling `say` what each step did.
 
@@ -136,9 +137,12 @@ def _in_steps(names: Sequence[str], stream: Stream) -> list[list[str]]:
     return steps
 
 
-def advance(name: str, stream: Stream, period: Period, engine: Engine) -> str:
+def advance(
+    name: str, stream: Stream, period: Period, engine: Engine, choose_engine: ChooseEngine | None = None
+) -> str:
     """Runs one stage, as a DAG's task does. It must not read a lost file, so those of its needs are rebuilt first."""
     repairs = repair(stream, engine, [need for need in stage_names([name]) if need != name])
+    engine = choose_engine(name, stream, period) if choose_engine else engine
     return "\n".join([*repairs, stage(name).advance(stream, period, engine)])
 
 

@@ -14,7 +14,7 @@ from groundswell.runtime.batches import n_rows_in
 from groundswell.runtime.engines import Engine, open_engine
 from groundswell.runtime.stage import Work
 from groundswell.stages import pipeline
-from groundswell.stages.registry import stage, stage_names
+from groundswell.stages.registry import stage
 from groundswell.times import Period
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ def run_stages(request: pipeline.Request) -> list[str]:
     def choose_engine(name: str, stream: Stream, period: Period) -> Engine:
         # A plan may read a lost file, so the size of a repair is not known.
         if any(stage(name).losses(stream)):
-            return open_engine(stream.settings.schedule.engine, stream.settings)
+            return _scheduled_engine(stream)
         return engine_for_pending(name, stream, period)
 
     pipeline.run(request, say=say, choose_engine=choose_engine)
@@ -39,18 +39,21 @@ def run_stages(request: pipeline.Request) -> list[str]:
 
 
 def advance(name: str, stream: Stream, period: Period) -> str:
-    repairs = repair(stream, [need for need in stage_names([name]) if need != name])
-    return "\n".join([*repairs, stage(name).advance(stream, period, engine_for_pending(name, stream, period))])
+    return pipeline.advance(name, stream, period, _scheduled_engine(stream), engine_for_pending)
 
 
 def repair(stream: Stream, names: Sequence[str]) -> list[str]:
     """It comes before the choice of an engine, since even a plan may read a lost file."""
-    return pipeline.repair(stream, open_engine(stream.settings.schedule.engine, stream.settings), names)
+    return pipeline.repair(stream, _scheduled_engine(stream), names)
+
+
+def _scheduled_engine(stream: Stream) -> Engine:
+    return open_engine(stream.settings.schedule.engine, stream.settings)
 
 
 def engine_for_pending(name: str, stream: Stream, period: Period) -> Engine:
     if stream.settings.schedule.engine == "local":
-        return engine_for(0, stream.settings)
+        return _scheduled_engine(stream)
     own = stage(name)
     plan = own.plan(stream, period)
     return engine_for(max(_n_rows(name, stream, own.work(plan)), own.n_rows_read(plan)), stream.settings)

@@ -17,7 +17,7 @@ from groundswell.stages.collections.openings import following_events
 from groundswell.stages.collections.plan import Plan, plan_collections
 from groundswell.stages.events import checkpoints as event_checkpoints
 from groundswell.stages.events.plan import plan_events
-from groundswell.stages.stories.plan import checkpoints_of, plan_stories, restore_checkpoint
+from groundswell.stages.stories.plan import plan_stories, restore_checkpoint
 from groundswell.times import ALL_TIME, Grid
 
 
@@ -67,17 +67,16 @@ def _stories_at(stream: Stream, window: int, earlier: Seal | None, engine: Engin
     from groundswell.stages.stories.compute import compute
 
     plan = plan_stories(stream, ALL_TIME)
-    checkpoints = checkpoints_of(stream.lake, plan.basis)
     if earlier and earlier.stories_basis:
         restore_checkpoint(stream, earlier, plan.basis)
-    start = checkpoints.latest(window)
+    start = plan.checkpoints.latest(window)
     windows = plan.windows.filter(pl.col("window") < window, pl.col("n_posts") > 0)
     with stream.lake.staging(is_local=engine.is_local) as folder:
         if windows.height and (start is None or windows["window"][-1] >= start):
             drafts = compute(replace(plan, last=window - 1), window, engine, folder).new_checkpoints
             return plan.basis, drafts[max(drafts)].read_bytes()
         if start is not None:
-            return plan.basis, checkpoints.file(start).read_bytes()
+            return plan.basis, plan.checkpoints.file(start).read_bytes()
         return plan.basis, State.fresh(stream.settings.stories).packed()
 
 

@@ -11,8 +11,8 @@ from groundswell.lake.contracts import contract
 from groundswell.lake.gates import Evidence, evidence
 from groundswell.lake.results import draft_writer
 from groundswell.paths import LakePath
+from groundswell.runtime.partitions import draft_file
 from groundswell.runtime.spilling import scan_spilled, spill
-from groundswell.stages.collections.state import staged_file
 
 
 def write_drafts(table: str, pieces: Iterable[pl.DataFrame], folder: LakePath) -> list[Evidence]:
@@ -28,7 +28,7 @@ def write_drafts(table: str, pieces: Iterable[pl.DataFrame], folder: LakePath) -
 
     with draft_writer() as write_draft:
         for (name, day), own in groupby(parts(), itemgetter(0)):
-            write_draft(_joined(map(itemgetter(1), own), folder), staged_file(folder, table, name, day))
+            write_draft(_joined(map(itemgetter(1), own), folder), draft_file(folder, table, day, name))
     return proofs
 
 

@@ -48,7 +48,7 @@ class Listed(NamedTuple):
 def make_lists(listings: Listings, published: pl.DataFrame, engine: Engine) -> Listed:
     """`published` is the table `collections` as it is."""
     by_name, limit = listings.by_name, splitting.LINKS_A_TASK
-    batches = packed(by_name, lambda name: by_name[name].n_members, limit)
+    batches = packed(by_name, lambda name: by_name[name].made.n_members, limit)
     outcomes = engine.map(splitting.split, list(map(listings.only, batches)), "Reading members")
     rows = {row["collection"]: row for own, _ in outcomes for row in own}
     chunks = [chunk for _, own in outcomes for chunk in own]

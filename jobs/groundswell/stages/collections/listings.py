@@ -11,9 +11,10 @@ from groundswell.lake.delta import StoreTable
 from groundswell.lake.results import ResultTable
 from groundswell.lake.streams import Stream
 from groundswell.paths import LakePath
+from groundswell.runtime.partitions import draft_file
 from groundswell.runtime.records import Key
 from groundswell.stages.collections.plan import Collection, Plan
-from groundswell.stages.collections.state import SIGHTINGS, Day, Made, staged_file
+from groundswell.stages.collections.state import SIGHTINGS, Day, Made
 from groundswell.times import ALL_TIME, DAY, Period, midnight
 
 
@@ -34,7 +35,7 @@ class Listing:
         name, published = collection.name, ResultTable(plan.stream.lake, "collection_posts")
         days = {day: fresh.get((name, day)) or collection.made.days[day] for day in collection.days}
         files = [
-            staged_file(folder, published.name, name, day) if (name, day) in fresh else published.partition(day, name)
+            draft_file(folder, published.name, day, name) if (name, day) in fresh else published.partition(day, name)
             for day, found in days.items()
             if found.n_posts
         ]
@@ -49,10 +50,6 @@ class Listing:
         """The newest is always made, since the collection's row is counted from it."""
         lists, before = self.made.lists, self.collection.made.lists
         return [day for day, version in lists.items() if before.get(day) != version or day == max(lists)]
-
-    @property
-    def n_members(self) -> int:
-        return sum(day.n_posts for day in self.made.days.values())
 
     @property
     def dated(self) -> Period:

@@ -144,7 +144,7 @@ def _described(listing: Listing, place: Place | None, first_posted: datetime | N
     opening, vocabulary = listing.collection.opening, Counter[str]()
     for day in listing.made.days.values():
         vocabulary.update(day.vocabulary)
-    latitude, longitude = _epicentre(opening, place, has_members=listing.n_members > 0)
+    latitude, longitude = _epicentre(opening, place, has_members=listing.made.n_members > 0)
     is_events = opening["opened_by"] == "event"
     return opening | {
         "label": opening.get("title") or (opening["label"] if is_events else opening["query"]) or opening["collection"],
@@ -156,7 +156,7 @@ def _described(listing: Listing, place: Place | None, first_posted: datetime | N
         "latitude": latitude,
         "longitude": longitude,
         "vocabulary": sorted(vocabulary, key=lambda word: (-vocabulary[word], word))[:MOST_WORDS],
-        "n_posts": listing.n_members,
+        "n_posts": listing.made.n_members,
     }
 
 

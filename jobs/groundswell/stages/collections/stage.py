@@ -16,6 +16,7 @@ from groundswell.lake.streams import Stream
 from groundswell.paths import LakePath
 from groundswell.runtime.damage import Loss
 from groundswell.runtime.engines import Engine
+from groundswell.runtime.partitions import draft_file
 from groundswell.runtime.publishing import Computed, Move
 from groundswell.runtime.records import CHANGED, FORCED, NEW, Key, Record, Records
 from groundswell.runtime.stage import SerialStage, Work
@@ -24,7 +25,7 @@ from groundswell.stages.collections.list_tasks import Listed, make_lists
 from groundswell.stages.collections.listings import Listing, Listings
 from groundswell.stages.collections.openings import following_events
 from groundswell.stages.collections.plan import Plan, plan_collections
-from groundswell.stages.collections.state import SIGHTINGS, collections_file, staged_file
+from groundswell.stages.collections.state import SIGHTINGS, collections_file
 from groundswell.stages.collections.tasks import members_by_day
 from groundswell.times import DAY, Period, midnight
 
@@ -67,7 +68,7 @@ class Collections(SerialStage[Plan]):
         """A list is made from all of a collection's days. What a trial inherits is not known until it runs."""
         if plan.stream.posts_lake != plan.stream.lake:
             return math.inf
-        return sum(day.n_posts for each in plan.stale for day in each.made.days.values())
+        return sum(each.made.n_members for each in plan.stale)
 
     def describe_idle(self, plan: Plan) -> str:
         if plan.collections:
@@ -115,7 +116,7 @@ def _moves(plan: Plan, tasks: list[Listing], kept: set[str], folder: LakePath) -
         for name, (fresh, wanted) in days.items():
             old = {day_of(path): path for path in files[name]}
             for day in fresh:
-                move = Move.of(old.get(day) or published.partition(day, name), staged_file(folder, table, name, day))
+                move = Move.of(old.get(day) or published.partition(day, name), draft_file(folder, table, day, name))
                 if old.pop(day, None) or move.draft:
                     yield move
             yield from (Move(path) for day, path in old.items() if day not in wanted)

@@ -28,6 +28,10 @@ class Made(BaseModel):
     lists: dict[date, str] = {}
     """The version of each day's candidates."""
 
+    @property
+    def n_members(self) -> int:
+        return sum(day.n_posts for day in self.days.values())
+
     def records(self, name: str) -> dict[Key, Record]:
         records = {day: made.model_dump() for day, made in self.days.items()}
         for day, version in self.lists.items():
@@ -52,7 +56,3 @@ def slice_files(lake: Lake, table: str, collection: str) -> list[LakePath]:
 
 def collections_file(lake: Lake) -> LakePath:
     return lake.folder("tables", "collections") / "collections.parquet"
-
-
-def staged_file(folder: LakePath, table: str, collection: str, day: date) -> LakePath:
-    return folder / f"{table}-{day}-{collection}.parquet"

@@ -110,7 +110,7 @@ class Seeds(PartitionedStage[Day]):
 
     def _draft_large(self, stream: Stream, each: Day, engine: Engine, folder: LakePath) -> Drafted:
         """Its file is in order of `url`, so each shard is a slice."""
-        work, draft = folder / uuid4().hex, draft_file(folder, "seeds", each)
+        work, draft = folder / uuid4().hex, draft_file(folder, "seeds", *each.key)
         # The collections stage may swap the file between two tasks.
         copy(_candidates(stream, each), source := work / "candidates.parquet")
 

@@ -12,9 +12,8 @@ from uuid import uuid4
 import numpy as np
 import polars as pl
 
-from groundswell.lake.files import scan_parquet
+from groundswell.lake.files import replacing, scan_parquet
 from groundswell.lake.post_range import PostRange
-from groundswell.lake.store import store_of
 from groundswell.lake.timeline import Timeline
 from groundswell.paths import LakePath
 from groundswell.runtime.engines import Engine
@@ -78,7 +77,7 @@ def texts_of(posts: pl.DataFrame) -> pl.Series:
 def _sort(stride: int, folder: LakePath, shard: PostRange) -> tuple[LakePath, pl.DataFrame]:
     """The sorted file, and the last key of each of its full row groups."""
     posts, file = read_wave(shard), folder / uuid4().hex
-    with store_of(file).replacing(file, is_durable=False) as draft:
+    with replacing(file, is_durable=False) as draft:
         posts.write_parquet(draft, compression="lz4", statistics=False, row_group_size=stride)
     return file, compacted(posts.select(ORDER).gather_every(stride, stride - 1))
 

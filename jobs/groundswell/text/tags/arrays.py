@@ -10,6 +10,8 @@ import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from groundswell.times import ranges
+
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
@@ -79,7 +81,5 @@ def gathered(offsets: Ints, items: Ints, chosen: Ints) -> tuple[Ints, Ints]:
 
 def spans(starts: Ints, lengths: Ints) -> Ints:
     """The ranges that have these starts and lengths, end to end."""
-    offsets = offsets_of(lengths)
-    places: Ints = np.repeat(starts - offsets[:-1], lengths)
-    places += np.arange(offsets[-1])
-    return places
+    wide = starts.astype(np.int64, copy=False)
+    return ranges(wide, wide + lengths)
