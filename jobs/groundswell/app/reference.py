@@ -27,11 +27,24 @@ PLACES = {
     "streams": "Parquet, in `streams/stream=S/{}`",
     "view": "A view of `sql` and `show`, with no files",
 }
+GROUPS = {
+    "Results": ("tables", "view"),
+    "Inputs, decisions and the crawl's records": ("store",),
+    "Records of runs": ("ledger", "streams"),
+}
+# These are shown in full. Other tables copy many of their columns, and refer to them.
+MAIN_TABLES = ("posts", "collections", "seeds", "candidates", "events", "topics", "decisions")
 TABLES_INTRODUCTION = """# Tables
 
 Each table's columns, key and checks come from its contract in `schemas/`, and its gate enforces every check below.
-Times are UTC. Every table is kept by stream, so a key is unique within one stream.
-[The lake](lake.md) says how to read the files."""
+[The analysts' guide](analysts.md) shows how to read the tables. These rules hold for all of them:
+
+- Times are UTC.
+- A key is unique within one stream.
+- The columns of a key are never null, and nor are those marked *required*. Any other column may be null.
+- An `int` must be at least 0, unless its checks say otherwise.
+- A row that says "As in" another table lists columns with the same meaning there. Their type and checks are also the
+  same, unless the row gives them."""
 SETTINGS_INTRODUCTION = """# Settings
 
 Settings come from a TOML file: the one `--config` names, else `$GROUNDSWELL_CONFIG`, else `groundswell.toml` in the
@@ -55,31 +68,87 @@ def pages() -> dict[str, str]:
 
 
 def _tables_page() -> str:
-    names = sorted([*table_names(), *VIEWS])
-    index = " · ".join(f"[{name}](#{name})" for name in names)
-    return _page(TABLES_INTRODUCTION, index, *(_table_section(contract(name)) for name in names))
+    contracts = [contract(name) for name in sorted([*table_names(), *VIEWS])]
+    index = [
+        f"**{title}:** " + ", ".join(_link(terms.name) for terms in contracts if terms.storage in places)
+        for title, places in GROUPS.items()
+    ]
+    return _page(TABLES_INTRODUCTION, *index, *map(_table_section, contracts))
+
+
+def _link(table: str) -> str:
+    return f"[{table}](#{table})"
 
 
 def _table_section(terms: Contract) -> str:
-    key = ", ".join(f"`{name}`" for name in terms.key)
-    rows = [(f"`{name}`", column.type, column.about, _checks(column)) for name, column in terms.columns.items()]
     parts = [
         f"## {terms.name}",
-        f"{terms.about}\n\n{PLACES[terms.storage].format(terms.name)}. Key: {key}.",
-        _markdown_table(["Column", "Type", "Meaning", "Checks"], rows),
+        f"{terms.about}\n\n{PLACES[terms.storage].format(terms.name)}. Key: {_listed(terms.key)}.",
+        _markdown_table(["Column", "Type", "Meaning", "Checks"], _column_rows(terms)),
     ]
     return "\n\n".join([*parts, f"Also checked: {'; '.join(terms.rules)}."] if terms.rules else parts)
 
 
-def _checks(column: Column) -> str:
-    allowed = ", ".join(f"`{value}`" for value in column.values or ())
-    return "; ".join(filter(None, ["never null" * column.required, column.bounds, allowed and f"one of {allowed}"]))
+def _column_rows(terms: Contract) -> list[tuple[str, ...]]:
+    """Columns that are copied from one main table share a row. One that is alone is shown in full."""
+    groups: dict[str | tuple[str, str], list[str]] = {}
+    for name in terms.columns:
+        groups.setdefault(_origin(terms, name) or name, []).append(name)
+    rows = []
+    for origin, names in groups.items():
+        if isinstance(origin, tuple) and len(names) > 1:
+            rows.append((_listed(names), "", f"As in {_link(origin[0])}.", origin[1]))
+        else:
+            column = terms.columns[names[0]]
+            rows.append((_listed(names), column.type, column.about, _checks(column, is_key=names[0] in terms.key)))
+    return rows
+
+
+def _origin(terms: Contract, name: str) -> tuple[str, str] | None:
+    """The main table that already describes a column, and the column's checks if they differ from that table's."""
+    column = terms.columns[name]
+    for table in () if terms.name in MAIN_TABLES else MAIN_TABLES:
+        original = contract(table).columns.get(name)
+        if not original or original.type != column.type:
+            continue
+        ways_to_say = [original.about, f"As in `{table}`."]
+        if table == "posts":
+            ways_to_say += [f"The post's `{name}`.", f"The post's {name}."]
+        if column.about in ways_to_say:
+            if _checks(column) == _checks(original):
+                return table, ""
+            is_checked = column.required or column.bounds or column.values
+            return table, (_checks(column) or column.bounds) if is_checked else "none"
+    return None
+
+
+def _checks(column: Column, *, is_key: bool = False) -> str:
+    """Those that the page's rules do not already state."""
+    allowed = column.values and f"one of {_listed(column.values)}"
+    return "; ".join(filter(None, ["required" * (column.required and not is_key), _range(column), allowed or ""]))
+
+
+def _range(column: Column) -> str:
+    if column.min is not None and column.max is not None:
+        return f"{column.min} to {column.max}"
+    if column.type == "int" and column.min is None:
+        return "; ".join(filter(None, ["no minimum", column.bounds]))
+    return "" if column.type == "int" and column.min == 0 else column.bounds
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
 
 
 def _settings_page() -> str:
     sections = []
+    first_with: dict[str, str] = {}
     for section, fields in groupby(dotted_fields(), lambda field: field[0].partition(".")[0]):
-        rows = [(f"`{key}`{' 📌' * is_pinned(key)}", _default(field), _meaning(field)) for key, field in fields]
+        rows = []
+        for key, field in fields:
+            first = first_with.setdefault(_choices(field) or key, key)
+            meaning = _meaning(field) if first == key else f"{field.description} Choices: as for `{first}`."
+            rows.append((f"`{key}`{' 📌' * is_pinned(key)}", _default(field), meaning))
         sections.append(f"## {section}\n\n{_markdown_table(['Setting', 'Default', 'Meaning'], rows)}")
     return _page(SETTINGS_INTRODUCTION, *sections, _source_options_section())
 
@@ -108,9 +177,13 @@ def _default(field: FieldInfo) -> str:
 
 
 def _meaning(field: FieldInfo) -> str:
-    kinds = [kind for kind in (field.annotation, *get_args(field.annotation)) if get_origin(kind) is Literal]
-    choices = ", ".join(f"`{choice}`" for kind in kinds for choice in get_args(kind))
+    choices = _choices(field)
     return f"{field.description or ''} {choices and f'Choices: {choices}.'}"
+
+
+def _choices(field: FieldInfo) -> str:
+    kinds = [kind for kind in (field.annotation, *get_args(field.annotation)) if get_origin(kind) is Literal]
+    return _listed(choice for kind in kinds for choice in get_args(kind))
 
 
 def _markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
