@@ -1,1 +1,1 @@
-"""PostgreSQL, Airflow and a Spark cluster as processes of this machine. See docs/production.md."""
+"""PostgreSQL, Airflow and a Spark cluster as processes of this machine. See docs/airflow.md."""
