@@ -63,9 +63,7 @@ def renumber(codes: Ints, ends: Iterable[int], n_codes: int, *, is_continued: bo
 
 
 def offsets_of(lengths: Ints) -> Ints:
-    offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    return offsets
+    return np.cumulative_sum(lengths, dtype=np.int64, include_initial=True)
 
 
 def place_in_run(sorted_groups: Ints) -> Ints:

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from groundswell.hashing import stable_hash
+from groundswell.spooling import compacted
 from groundswell.stages.profiles.method.measures import HOST_OF_URL
 from groundswell.stages.profiles.method.terms import CHARACTERS_READ
 from groundswell.text.dates import TIMESTAMP
@@ -67,7 +68,5 @@ def with_pages(pages: pl.DataFrame, more: pl.DataFrame) -> pl.DataFrame:
     sizes = pl.col("page_text").str.len_bytes().clip(0, CHARACTERS_READ).cast(pl.Int64)
     if pages.select(sizes.sum()).item() > MOST_TEXT_BYTES:
         pages = pages.sort("profile", stable_hash(pl.col("url")), "page_text")
-        pages = pages.filter((sizes.cum_sum() - sizes).over("profile") < MOST_TEXT_BYTES)
-        # Copies, since chosen strings keep alive the buffers of all the others.
-        pages = pages.with_columns(pl.concat_str(name, pl.lit("")) for name in ("url", "page_text"))
+        pages = compacted(pages.filter((sizes.cum_sum() - sizes).over("profile") < MOST_TEXT_BYTES))
     return pages

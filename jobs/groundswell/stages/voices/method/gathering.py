@@ -14,7 +14,7 @@ import polars as pl
 
 from groundswell.authors import is_somebody
 from groundswell.config.voices import Method, VoiceSettings
-from groundswell.spooling import mapped_ahead
+from groundswell.spooling import compacted, mapped_ahead
 from groundswell.stages.voices.method import places, relays
 from groundswell.stages.voices.method.accounts import Accounts
 from groundswell.stages.voices.method.crowd import Columns, Crowd, Scene, microseconds, rows_of
@@ -79,9 +79,7 @@ def _reduced(
         part, last = part.filter(is_somebody(pl.col("author")), pl.col("at") >= start), numbering.size - 1
         part = part.with_columns(voice=numbering.add(part.select(within("crowd", key_of("author"))).to_series()))
         is_new = voice > voice.cum_max().shift(fill_value=last).clip(last)
-        # The names are copied, since they would keep alive those of all the posts.
-        names = part.select("crowd", "voice", "source", "author", "at").filter(is_new)
-        kept["names"].append(names.with_columns(pl.concat_str(name, pl.lit("")) for name in ("source", "author")))
+        kept["names"].append(compacted(part.select("crowd", "voice", "source", "author", "at").filter(is_new)))
         return part
 
     def tables(part: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
