@@ -89,7 +89,7 @@ def _table_section(terms: Contract) -> str:
     return "\n\n".join([*parts, f"Also checked: {'; '.join(terms.rules)}."] if terms.rules else parts)
 
 
-def _column_rows(terms: Contract) -> list[tuple[str, ...]]:
+def _column_rows(terms: Contract) -> list[tuple[str, str, str, str]]:
     """Columns that are copied from one main table share a row. One that is alone is shown in full."""
     groups: dict[str | tuple[str, str], list[str]] = {}
     for name in terms.columns:
