@@ -137,10 +137,10 @@ def test_a_deleted_post_leaves_every_table_whatever_range_is_run(trial, period):
     assert A not in on_disk(trial)
 
 
-def test_only_what_changed_is_made_again(trial):
+def test_only_a_changed_days_members_are_chosen_again(trial):
     trial.add([linking(day, 24 * day, f"{A}/{day}") for day in range(4)]).advance()
     assert (trial.pending(), trial.advance()) == ([], "Collections: nothing to compute.")
-    files = {path: path.stat().st_ino for path in (trial.lake.root / "tables").rglob("date=*/*.parquet")}
+    files = {path: path.stat().st_ino for path in table_files(trial.lake, "collection_posts")}
     trial.add([linking(3, 72, f"{A}/3", likes=4)])
     assert trial.pending() == [("lagos: posts changed", at(72), at(96))]
     trial.advance()
@@ -193,6 +193,18 @@ def test_any_split_of_the_posts_gives_the_same_rows(tmp_path, seed):
         pieces.add(posts[start : start + 40]).advance()
     assert published(pieces) == published(whole)
     assert whole.table("candidates")["date"].n_unique() == 2
+
+
+def test_later_replies_and_pages_reach_the_lists_of_earlier_days(tmp_path):
+    whole, pieces = (Collecting(tmp_path / name).open("lagos", "lagos flood") for name in "ab")
+    first, later = [linking(1, 1, A), linking(2, 30, B)], [linking(3, 54, reply_to="1")]
+    page = {"url": B, "final_url": B, "title": "Lagos flood", "status": 200, "fetched_at": at(55), "checked_at": at(55)}
+    pieces.add(first).advance()
+    for trial in (whole, pieces):
+        StoreTable(trial.lake, "pages").upsert([page])
+        trial.add(first + later).advance()
+    assert published(pieces) == published(whole)
+    assert pieces.table("candidates").sort("date")["is_micro_collection", "n_domain_matches"].row(0) == (True, 1)
 
 
 def test_neither_the_size_of_a_task_nor_what_shares_it_changes_a_row(tmp_path, monkeypatch):

@@ -93,11 +93,23 @@ def test_only_what_changed_is_ranked_again(stream):
 
     put_candidates(stream.lake, "cup", START, flood_links()[1:])
     put_collections(stream.lake, flood="lagos", cup="cup final")
-    assert reasons(stream) == [(1, "cup: candidates changed"), (2, "flood: collection changed")]
+    assert reasons(stream) == [(1, "cup: candidates changed"), *((day, "flood: collection changed") for day in (1, 2))]
     run(stream)
     assert reasons(stream) == []
     other = replace(stream, settings=stream.settings.model_copy(update={"seeds": SeedSettings(method="norm")}))
     assert [reason for _, reason in reasons(other)] == ["cup: settings changed", *["flood: settings changed"] * 2]
+
+
+def test_a_past_day_has_the_same_rows_whenever_it_was_first_ranked(stream):
+    run(stream)
+    before = read_table(stream.lake, "seeds")
+    grown = read_table(stream.lake, "collections").with_columns(reference_text=pl.lit(ARTICLE))
+    save("collections", grown, collections_file(stream.lake))
+    run(stream)
+    after = read_table(stream.lake, "seeds")
+    run(replace(stream, forced=ALL_TIME))
+    assert_frame_equal(after, read_table(stream.lake, "seeds"))
+    assert (before["qp_relevance"] != after["qp_relevance"]).any()
 
 
 def test_seeds_go_when_their_candidates_go_or_are_all_rejected(stream):

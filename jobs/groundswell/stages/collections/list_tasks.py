@@ -75,7 +75,7 @@ def make_lists(listings: Listings, published: pl.DataFrame, engine: Engine) -> L
     counts = dict(published.select("collection", "n_candidates").iter_rows())
     kept = {name for name in counts.keys() & sizes if fingerprints[name] == by_name[name].listed_from}
     stale = [
-        [(name, day) for name in names if name not in kept for day in by_name[name].stale_lists] for names in sharing
+        [(name, day) for name in names if name not in kept for day in by_name[name].made.lists] for names in sharing
     ]
     groups = [_Lists.of(listings, keys) for own in stale for keys in packed(own, lambda key: sizes[key[0]], limit)]
     tasks = [(group, at) for group in groups for shard in shards[group.first] if (at := _files(sent, shard))]

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property
 
 import polars as pl
 
@@ -44,12 +43,6 @@ class Listing:
         record = plan.records.known.get(Key(max(lists), name), {})
         is_whole = lists.keys() == before.keys() and all(before.values())
         return cls(collection, Made(days=days, lists=lists), files, record.get(SIGHTINGS) if is_whole else None)
-
-    @cached_property
-    def stale_lists(self) -> list[date]:
-        """The newest is always made, since the collection's row is counted from it."""
-        lists, before = self.made.lists, self.collection.made.lists
-        return [day for day, version in lists.items() if before.get(day) != version or day == max(lists)]
 
     @property
     def dated(self) -> Period:

@@ -43,7 +43,7 @@ class Collection:
     """The version of each day's members."""
     made: Made
     link_inputs: str
-    """The version of what its newest list depends on, besides its members."""
+    """The version of what its lists depend on, besides its members."""
     spells: pl.DataFrame
     """For which its authors were tracked."""
 
@@ -67,7 +67,7 @@ class Collection:
 
     @property
     def days_to_make(self) -> list[date]:
-        """With no stale day, it is the newest list that has changed."""
+        """With no stale day, only the lists have changed. The newest stands for them."""
         return self.stale_days or [max(self.days, default=self.opening["opened_at"].date())]
 
 
@@ -89,19 +89,16 @@ class Plan:
         return (pl.col("via") != AMBIENT) | ~step.is_in(self.held)
 
     def lists(self, collection: Collection, n_posts: dict[date, int]) -> dict[date, str]:
-        """The version of each daily list to keep. Only the newest takes in what is fetched later."""
-        versions, dated = {}, collection.dated_days(n_posts)
-        # Later posts can show an early one to be a stray, which changes every list.
-        chain = "".join(str(day) for day in sorted(n_posts) if n_posts[day] and day < dated[0])
-        for day, version in sorted(collection.days.items()):
+        """The daily lists to keep. They share a version, since later posts and pages tell of earlier links too."""
+        members = [
+            (day, version, self.stories.get(day))
+            for day, version in sorted(collection.days.items())
             # A tracked author's links may come on a day with no members.
-            if n_posts[day] or collection.spells.height:
-                chain = digest(chain, version, self.stories.get(day), LIST_REVISION)
-            if day in dated:
-                versions[day] = chain
-        newest = max(versions, default=(collection.opening["since"] or collection.opening["opened_at"]).date())
-        versions[newest] = digest(chain, collection.link_inputs)
-        return dict(list(versions.items())[-self.stream.settings.collections.history_days :])
+            if n_posts[day] or collection.spells.height
+        ]
+        opened = (collection.opening["since"] or collection.opening["opened_at"]).date()
+        kept = collection.dated_days(n_posts)[-self.stream.settings.collections.history_days :] or [opened]
+        return dict.fromkeys(kept, digest(members, collection.link_inputs, LIST_REVISION))
 
     @cached_property
     def stale(self) -> list[Collection]:

@@ -102,14 +102,14 @@ def _changes(plan: Plan, tasks: list[Listing], listed: Listed) -> dict[Key, Reco
         name = task.collection.name
         records, newest = task.made.records(name), Key(max(task.made.lists), name)
         wanted |= records | {newest: {**records[newest], SIGHTINGS: listed.fingerprints.get(name)}}
-        computed |= {Key(day, name) for day in (*task.collection.stale_days, *task.stale_lists)}
+        computed |= {Key(day, name) for day in (*task.collection.stale_days, *task.made.lists)}
     return {key: record for key, record in wanted.items() if key in computed or record != known.get(key)}
 
 
 def _moves(plan: Plan, tasks: list[Listing], kept: set[str], folder: LakePath) -> Iterator[Move]:
     members = {task.collection.name: (task.collection.stale_days, task.made.days) for task in tasks}
-    lists = {task.collection.name: (task.stale_lists, task.made.lists) for task in tasks}
-    lists = {name: own for name, own in lists.items() if name not in kept}
+    listed = (task for task in tasks if task.collection.name not in kept)
+    lists = {task.collection.name: (list(task.made.lists), task.made.lists) for task in listed}
     for table, days in (("collection_posts", members), ("candidates", lists)):
         published = ResultTable(plan.stream.lake, table)
         files = published.by_name()

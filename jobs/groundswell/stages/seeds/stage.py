@@ -69,16 +69,11 @@ class Seeds(PartitionedStage[Day]):
         lake = stream.lake
         lists, voices = (fingerprints.of_files(lake, table) for table in ("candidates", "voices"))
         rankings, members = (ResultTable(lake, table).by_name() for table in ("voices", "collection_posts"))
-        latest, subjects = {path.stem: path for path in lists}, _subjects(stream) if lists else {}
+        subjects = _subjects(stream) if lists else {}
         for path, candidates in lists.items():
-            own, subject = (
-                Voices.of(day_of(path), rankings[path.stem], members[path.stem]),
-                subjects.get(path.stem, Subject()),
-            )
-            inputs = {"candidates": candidates, "voices": voices.get(own.ranking, "") if own.ranking else ""}
-            # A collection's reference text grows every day, which is no reason to rank its past again.
-            if latest[path.stem] == path:
-                inputs["collection"] = digest(subject)
+            own = Voices.of(day_of(path), rankings[path.stem], members[path.stem])
+            subject, ranking = subjects.get(path.stem, Subject()), voices.get(own.ranking, "") if own.ranking else ""
+            inputs = {"candidates": candidates, "voices": ranking, "collection": digest(subject)}
             yield Day(day_of(path), path.stem, inputs, subject, own)
 
     def drafts(self, stream: Stream, stale: Sequence[Day], engine: Engine, folder: LakePath) -> dict[Key, Drafted]:
