@@ -37,7 +37,8 @@ def recomputed(before, after):
 def test_force_recomputes_the_range_and_stages_given(computed, copy):
     lake = Lake.open(copy.settings)
     copy.run(start=at(24), only="collections,seeds", force=True)
-    assert recomputed(computed, lake) == {"collections": at(24), "seeds": at(24)}
+    # A collection's daily lists are made together.
+    assert recomputed(computed, lake) == {"collections": at(0), "seeds": at(24)}
     copy.run(force=True)
     assert recomputed(computed, lake) == dict.fromkeys(stage_names(), at(0)) | dict.fromkeys(
         ["topics", "stories", "events"], at(10)
